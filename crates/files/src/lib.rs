@@ -1,0 +1,31 @@
+//! The file handling that the crates of mlkit share.
+//!
+//! ```
+//! use mlkit_files::{Container, ModelKind};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("model.mlkit");
+//!
+//! let mut model = Container::new(ModelKind::Learner);
+//! model.insert_json("settings", &[0.5, 0.25])?;
+//! model.save(&path)?;
+//!
+//! let opened = Container::open(&path)?.expect(ModelKind::Learner)?;
+//! assert_eq!(opened.json::<Vec<f64>>("settings")?, [0.5, 0.25]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Invariant: nothing here knows what a row, a feature or a learner is.
+
+mod container;
+mod error;
+mod input;
+mod output;
+mod parallel;
+pub mod weights;
+
+pub use container::{Container, FORMAT_VERSION, ModelKind};
+pub use error::{Error, Result};
+pub use input::{Reader, decompress, open};
+pub use output::OutputFile;
+pub use parallel::{ParallelMap, available_threads, parallel_map};

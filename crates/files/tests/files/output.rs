@@ -1,0 +1,63 @@
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use mlkit_files::OutputFile;
+use rstest::rstest;
+
+fn start(path: &Path) -> OutputFile {
+    let mut file = OutputFile::create(path).unwrap();
+    file.write_all(b"new").unwrap();
+    file
+}
+
+#[rstest]
+#[case::committed(true, "new")]
+#[case::abandoned(false, "old")]
+fn only_a_commit_replaces_the_file(#[case] commit: bool, #[case] want: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out");
+    fs::write(&path, "old").unwrap();
+
+    let file = start(&path);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+    if commit {
+        file.commit().unwrap();
+    } else {
+        drop(file);
+    }
+
+    assert_eq!(fs::read_to_string(&path).unwrap(), want);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_and_the_permissions_behind_it_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (target, link) = (folder.path().join("target"), folder.path().join("link"));
+    fs::write(&target, "old").unwrap();
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&target, &link).unwrap();
+
+    start(&link).commit().unwrap();
+
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(&target).unwrap(), "new");
+    assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_socket_or_device_is_never_replaced() {
+    use std::os::unix::{fs::FileTypeExt, net::UnixListener};
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("socket");
+    let _listener = UnixListener::bind(&path).unwrap();
+
+    assert!(OutputFile::create(&path).is_err());
+    assert!(fs::metadata(&path).unwrap().file_type().is_socket());
+}
