@@ -34,6 +34,8 @@ pub enum Error {
     WrongLastStep { wanted: &'static str },
     #[error("the chain takes {wanted} values a row, and was given {found}")]
     RowLength { wanted: usize, found: usize },
+    #[error("row {row}: {what} is {found}, and must be {wanted}")]
+    BadValue { row: u64, what: String, found: String, wanted: String },
     #[error(
         "cannot use the cache's temporary file; free some disk, or set TMPDIR to another folder"
     )]

@@ -3,6 +3,7 @@
 mod chain;
 mod data;
 mod error;
+pub mod metrics;
 mod run;
 mod shape;
 mod step;
