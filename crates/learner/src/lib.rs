@@ -1,1 +1,86 @@
-//! learner
+//! Online learning as a stack of reductions.
+//!
+//! A *base learner* owns weights. A [`Reduction`] owns a base, and recasts its own problem as calls
+//! to it. A [`Model`] is a finished stack: it learns from one example at a time, predicts from any
+//! number of threads, and saves itself whole.
+//!
+//! ```
+//! use mlkit_learner::{
+//!     Crosses, Example, FeatureBuffer, Linear, LinearSettings, Link, Loss, Model, Registry, Scratch,
+//!     prediction::Scalar, problem::Regression,
+//! };
+//!
+//! let mut model = Model::new(Linear::new(LinearSettings {
+//!     loss: Loss::Logistic,
+//!     link: Link::Logistic,
+//!     crosses: Crosses::new(["ua"]),
+//!     ..LinearSettings::default()
+//! })?);
+//!
+//! let visit = |city, advert| {
+//!     let mut buffer = FeatureBuffer::default();
+//!     buffer.namespace("user").category("city", city);
+//!     buffer.namespace("advert").word(advert);
+//!     buffer
+//! };
+//! let log = [("Oslo", "skis", 1.0), ("Oslo", "fans", 0.0), ("Lima", "skis", 0.0), ("Lima", "fans", 1.0)];
+//! for (city, advert, clicked) in log.into_iter().cycle().take(1000) {
+//!     model.learn(&Example::new(visit(city, advert).features()), &clicked)?;
+//! }
+//!
+//! let bytes = model.into_predict_only()?.to_bytes()?;
+//! let model = Model::<Regression>::from_bytes(&bytes, &Registry::default())?;
+//! let (mut click, mut scratch) = (Scalar::default(), Scratch::default());
+//! model.predict(&Example::new(visit("Oslo", "skis").features()), &mut click, &mut scratch)?;
+//! assert!(click.value > 0.9);
+//! # Ok::<(), mlkit_learner::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | Give features by name, as a sparse row or as an `ndarray` view | [`FeatureBuffer`], [`Features`] |
+//! | Choose a loss, an update rule, crosses or penalties | [`LinearSettings`] |
+//! | Classify | [`Binary`], [`OneAgainstAll`] |
+//! | Build a stack from data | [`StackSettings`], [`Registry`] |
+//! | Parse beside learning, or train several models at once | [`Driver`], [`Session`] |
+//! | Write a layer | [`Reduction`], [`Learner`] |
+//!
+//! Invariant: nothing here knows a data format, a command-line flag or Arrow.
+
+mod drive;
+mod error;
+mod expand;
+mod input;
+mod linear;
+mod link;
+mod loss;
+pub mod prediction;
+pub mod problem;
+mod reductions;
+mod scratch;
+mod stack;
+mod vector;
+
+pub use drive::{
+    Block, Consumer, Driver, Header, Holdout, Outcome, Report, Session, Tally, Totals,
+};
+pub use error::{Error, Result};
+pub use expand::{Crosses, WILDCARD};
+pub use input::{
+    DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input, Lines,
+    MultiExample, NamespaceWriter, Run,
+};
+pub use linear::{
+    Clip, INTERCEPT_INDEX, InitialWeights, Linear, LinearSettings, LinearState, NormSums,
+    Penalties, Slot, Term, UpdateRule,
+};
+pub use link::Link;
+pub use loss::Loss;
+pub use mlkit_files::Container;
+pub use problem::Problem;
+pub use reductions::{Binary, ClassOutput, OneAgainstAll};
+pub use scratch::{Random, Scratch};
+pub use stack::{
+    AnyStack, Base, BaseLearner, BaseMut, Layer, LayerSettings, Learner, Model, Progress,
+    Reduction, Registry, StackSettings, Stacked,
+};

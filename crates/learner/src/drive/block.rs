@@ -1,0 +1,135 @@
+//! The unit in which examples cross from parsing to learning.
+
+use std::ops::Range;
+
+use crate::{Example, FeatureBuffer, Features, Hashing, Input, Lines};
+
+/// All that an example in a [`Block`] has besides its features.
+#[derive(Clone, Debug)]
+pub struct Header<'a, Label> {
+    /// The label. Without one, the example is only predicted. Default: none.
+    pub label: Option<Label>,
+    /// See [`Example::importance`]. Default: 1.
+    pub importance: f32,
+    /// See [`Example::offset`]. Default: 0.
+    pub offset: f32,
+    /// Bytes that are passed on to the output. Default: none.
+    pub tag: &'a [u8],
+}
+
+impl<Label> Header<'_, Label> {
+    /// The header of an ordinary example with this label.
+    pub fn labelled(label: Label) -> Self {
+        Self { label: Some(label), ..Self::default() }
+    }
+}
+
+impl<Label> Default for Header<'_, Label> {
+    fn default() -> Self {
+        Self { label: None, importance: 1.0, offset: 0.0, tag: &[] }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Entry<Label> {
+    label: Option<Label>,
+    importance: f32,
+    offset: f32,
+    tag: Range<usize>,
+    lines: Range<usize>,
+}
+
+/// Many examples in a few flat arrays.
+///
+/// Add an example's features to [`features`](Self::features), then call
+/// [`end_example`](Self::end_example). The first line of a multi-line example is its shared
+/// context, even if empty; call [`FeatureBuffer::end_line`] before each action.
+#[derive(Clone, Debug)]
+pub struct Block<Label> {
+    /// The features of all the examples.
+    pub features: FeatureBuffer,
+    entries: Vec<Entry<Label>>,
+    tags: Vec<u8>,
+}
+
+impl<Label> Block<Label> {
+    /// An empty block that hashes names in this way.
+    pub fn new(hashing: Hashing) -> Self {
+        Self { features: FeatureBuffer::new(hashing), entries: Vec::new(), tags: Vec::new() }
+    }
+
+    /// Ends the open line, and makes an example of the lines since the last one.
+    #[inline]
+    pub fn end_example(&mut self, header: Header<'_, Label>) {
+        let Header { label, importance, offset, tag } = header;
+        self.features.end_line();
+        let lines = self.lines_used()..self.features.lines().len();
+        let tag_start = self.tags.len();
+        self.tags.extend_from_slice(tag);
+        let tag = tag_start..self.tags.len();
+        self.entries.push(Entry { label, importance, offset, tag, lines });
+    }
+
+    /// Drops the features that were added since the last example ended.
+    pub fn discard_example(&mut self) {
+        self.features.truncate(self.lines_used());
+    }
+
+    /// The number of examples.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether there is no example.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Empties the block, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.features.clear();
+        self.entries.clear();
+        self.tags.clear();
+    }
+
+    fn lines_used(&self) -> usize {
+        self.entries.last().map_or(0, |entry| entry.lines.end)
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = Stored<'_, Label>> {
+        let lines = self.features.lines();
+        self.entries.iter().map(move |entry| Stored {
+            entry,
+            tag: &self.tags[entry.tag.clone()],
+            lines: lines.slice(entry.lines.clone()),
+            next: lines.get(entry.lines.end).unwrap_or_default(),
+        })
+    }
+}
+
+impl<Label> Default for Block<Label> {
+    fn default() -> Self {
+        Self::new(Hashing::default())
+    }
+}
+
+/// One example of a block, which knows the line after it.
+pub(super) struct Stored<'a, Label> {
+    entry: &'a Entry<Label>,
+    pub(super) tag: &'a [u8],
+    lines: Lines<'a>,
+    next: Features<'a>,
+}
+
+impl<Label> Stored<'_, Label> {
+    pub(super) fn label(&self) -> Option<&Label> {
+        self.entry.label.as_ref()
+    }
+
+    pub(super) fn example<'a, E: Input<'a>>(&'a self) -> E {
+        let features = self.lines.get(0).unwrap_or_default().followed_by(&self.next);
+        let Entry { importance, offset, .. } = *self.entry;
+        let rest = self.lines.slice(1..self.lines.len());
+        E::from_lines(Example { features, importance, offset }, rest)
+    }
+}

@@ -1,0 +1,132 @@
+//! Which namespaces are crossed with which.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// In a cross, stands for each namespace whose byte is printable ASCII.
+pub const WILDCARD: u8 = b':';
+
+/// Each namespace of a cross is a level of recursion.
+const MAX_ORDER: usize = 64;
+
+/// The products of features that a model has besides the features themselves.
+///
+/// ```
+/// use mlkit_learner::Crosses;
+///
+/// let crosses = Crosses::new(["ua", "au", "i:"]);
+/// assert_eq!(crosses.resolve(b"iu"), [b"au", b"ii", b"iu"]);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[doc(alias = "interactions", alias = "quadratic", alias = "cubic")]
+pub struct Crosses {
+    /// The namespaces of each cross: from 2 to 64 bytes, any of which may be [`WILDCARD`].
+    /// Default: none.
+    pub terms: Vec<Vec<u8>>,
+    /// Whether a namespace crossed with itself gives `b * a` as well as `a * b`. Default: `false`.
+    pub permutations: bool,
+    /// Whether crosses of the same namespaces in another order are all kept. Default: `false`.
+    #[doc(alias = "leave_duplicate_interactions")]
+    pub keep_duplicates: bool,
+}
+
+impl Crosses {
+    /// Crosses that are spelled as the first letters of their namespaces, such as `"ua"`.
+    pub fn new(terms: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let terms = terms.into_iter().map(|term| term.as_ref().to_vec()).collect();
+        Self { terms, ..Self::default() }
+    }
+
+    /// The crosses in the order in which they are made, with each wildcard standing for each of
+    /// `namespaces`. The order within a cross decides its indices, and is Vowpal Wabbit's.
+    pub fn resolve(&self, namespaces: &[u8]) -> Vec<Vec<u8>> {
+        let printable = |namespace: &u8| (b' '..=b'~').contains(namespace);
+        let choices = namespaces.iter().copied().filter(printable).sorted().dedup().collect_vec();
+        let patterns = self.tidy(self.terms.iter().cloned());
+        self.tidy(patterns.iter().flat_map(|term| self.fill_wildcards(term, &choices)))
+    }
+
+    /// Sorts crosses, drops their duplicates, and makes neighbours of a namespace's repeats.
+    fn tidy(&self, terms: impl Iterator<Item = Vec<u8>>) -> Vec<Vec<u8>> {
+        let mut seen = HashSet::new();
+        terms
+            .sorted_by(|left, right| (left.len(), left).cmp(&(right.len(), right)))
+            .filter_map(|term| {
+                let sorted = term.iter().copied().sorted().collect_vec();
+                let wanted = seen.insert(sorted.clone()) || self.keep_duplicates;
+                wanted.then(|| if term.iter().all_unique() { term } else { sorted })
+            })
+            .collect()
+    }
+
+    fn fill_wildcards(&self, term: &[u8], choices: &[u8]) -> Vec<Vec<u8>> {
+        let fill = |picks: Vec<u8>| {
+            let mut picks = picks.into_iter();
+            let pick = |&byte: &u8| if byte == WILDCARD { picks.next() } else { Some(byte) };
+            term.iter().filter_map(pick).collect()
+        };
+        let wildcards = term.iter().filter(|&&byte| byte == WILDCARD).count();
+        let choices = choices.iter().copied();
+        match wildcards {
+            0 => vec![term.to_vec()],
+            _ if self.keep_duplicates => itertools::repeat_n(choices, wildcards)
+                .multi_cartesian_product()
+                .map(fill)
+                .collect(),
+            1 | 2 => choices.combinations_with_replacement(wildcards).map(fill).collect(),
+            _ => choices.rev().combinations_with_replacement(wildcards).map(fill).collect(),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.terms.iter().try_for_each(|term| {
+            let valid = (2..=MAX_ORDER).contains(&term.len());
+            let found = format_args!("`{}`", term.escape_ascii());
+            Error::check_setting(valid, "crosses", found, "a list of 2 to 64 namespaces")
+        })
+    }
+}
+
+/// Resolved crosses, kept until the model changes or a new namespace turns up.
+///
+/// A cross over an absent namespace gives nothing, so the plan may cover more than an example has.
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    crosses: Crosses,
+    namespaces: Vec<u8>,
+    covered: [u64; 4],
+    resolved: Vec<Vec<u8>>,
+}
+
+/// A plan for each set of crosses that a scratch has served.
+#[derive(Debug, Default)]
+pub(super) struct Plans(Vec<Plan>);
+
+impl Plans {
+    pub(super) fn resolve(&mut self, crosses: &Crosses, present: &[u8]) -> &[Vec<u8>] {
+        let known = self.0.iter().position(|plan| plan.crosses == *crosses);
+        let position = known.unwrap_or_else(|| {
+            self.0.push(Plan { crosses: crosses.clone(), ..Plan::default() });
+            self.0.len() - 1
+        });
+        let plan = &mut self.0[position];
+        let covered_before = plan.namespaces.len();
+        for &namespace in present {
+            let (word, bit) =
+                (&mut plan.covered[usize::from(namespace / 64)], 1 << (namespace % 64));
+            if *word & bit == 0 {
+                *word |= bit;
+                plan.namespaces.push(namespace);
+            }
+        }
+        if plan.namespaces.len() > covered_before {
+            plan.resolved = crosses.resolve(&plan.namespaces);
+        }
+        &plan.resolved
+    }
+}

@@ -1,0 +1,11 @@
+//! Flattens an example into the terms that a base learner sweeps: its own features, the
+//! intercept and the crosses.
+//!
+//! Invariant: nothing here knows of weights.
+
+mod crosses;
+mod groups;
+mod terms;
+
+pub use crosses::{Crosses, WILDCARD};
+pub(crate) use terms::{Recipe, Terms};

@@ -1,0 +1,13 @@
+//! What a learner reads: features, and the examples made of them.
+//!
+//! Invariant: everything here is either a borrowed view or a buffer that can be reused.
+
+mod buffer;
+mod example;
+mod features;
+mod hashing;
+
+pub use buffer::{FeatureBuffer, Lines, NamespaceWriter};
+pub use example::{Example, Input, MultiExample};
+pub use features::{DEFAULT_NAMESPACE, Feature, Features, Run};
+pub use hashing::Hashing;

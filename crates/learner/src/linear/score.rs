@@ -1,0 +1,73 @@
+//! From an example's terms to its predictions.
+
+use itertools::izip;
+
+use super::lookahead::Lookahead;
+use super::{Linear, Span, narrow, wide};
+use crate::expand::Terms;
+use crate::prediction::Scalar;
+use crate::vector::*;
+use crate::{Error, Result};
+
+impl Linear {
+    /// Predicts for each sub-problem of `span`. A narrow sweep fetches `FETCH` rows a chunk.
+    pub(super) fn score<const FETCH: usize>(
+        &self,
+        terms: &Terms,
+        offset: f32,
+        span: Span,
+        sums: &mut Vec<Chunk>,
+        ahead: &mut Lookahead<'_>,
+        out: &mut [Scalar],
+    ) -> Result<()> {
+        sums.clear();
+        sums.resize(span.chunks(), [0.0; LANES]);
+        let (table, threshold) = (&self.table, self.state.penalties.threshold as f32);
+        dispatch!(self.level, simd => {
+            if span.wide {
+                wide::score(simd, table, span.origin, terms, threshold, sums, ahead);
+            } else {
+                for lane in span.lanes() {
+                    let sub = span.origin + lane;
+                    let sum = narrow::score::<_, FETCH>(simd, table, sub, terms, threshold, ahead);
+                    set_lane(simd, &mut sums[0], lane, sum);
+                }
+            }
+            self.finalize(simd, sums, offset, span, out)
+        })
+    }
+
+    /// Fetches what the narrow sweeps had no turn for.
+    #[inline]
+    pub(super) fn fetch_rest(&self, span: Span, ahead: &mut Lookahead<'_>) {
+        let layout = &self.table.layout;
+        ahead.fetch_rest(layout, &self.table.cells()[layout.weight(span.origin)..]);
+    }
+
+    #[inline(always)]
+    fn finalize<S: Simd>(
+        &self,
+        simd: S,
+        sums: &[Chunk],
+        offset: f32,
+        span: Span,
+        mut out: &mut [Scalar],
+    ) -> Result<()> {
+        for (chunk, sum) in sums.iter().enumerate() {
+            let raw = load(simd, sum).mul_add(self.state.penalties.shrink as f32, offset);
+            if !raw.is_finite().all_true() {
+                let what = if offset.is_finite() { "a score" } else { "the offset" };
+                return Err(Error::Diverged { what });
+            }
+            let clipped = raw.max(self.state.min_score).min(self.state.max_score);
+            let value = self.settings.link.of(clipped);
+            let lanes = span.lanes_of(chunk);
+            let here;
+            (here, out) = out.split_at_mut(lanes.len());
+            for (out, lane) in izip!(here, lanes) {
+                *out = Scalar { raw: raw[lane], clipped: clipped[lane], value: value[lane] };
+            }
+        }
+        Ok(())
+    }
+}

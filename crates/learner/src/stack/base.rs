@@ -1,0 +1,177 @@
+//! A reduction's view of the learner below it.
+//!
+//! A reduction with `n` sub-problems that is called for its own sub-problem `s` owns numbers
+//! `s * n..(s + 1) * n` of its base. These handles add that offset, so strides multiply down the
+//! stack without any reduction knowing of it.
+
+use std::ops::Range;
+
+use crate::{Error, Example, Learner, Problem, Result, Scratch};
+
+/// The sub-problems of the base that a handle may reach.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Window {
+    /// The reduction's own first sub-problem, and how many of its own the window spans.
+    own: usize,
+    len: usize,
+    /// The base's sub-problems for each of the reduction's own.
+    stride: usize,
+}
+
+impl Window {
+    #[inline]
+    pub(super) fn new(own: Range<usize>, stride: usize) -> Self {
+        Self { own: own.start, len: own.len(), stride }
+    }
+
+    /// The base's number for the first of `len` sub-problems from `sub` on.
+    #[inline]
+    fn place(self, sub: usize, len: usize) -> Result<usize> {
+        Error::check_run(sub, len, self.len * self.stride)?;
+        Ok(self.own.saturating_mul(self.stride).saturating_add(sub))
+    }
+
+    fn nth(self, step: usize) -> Self {
+        Self { own: self.own + step, len: usize::from(step < self.len), ..self }
+    }
+}
+
+/// The base of a reduction that is predicting. Sub-problems are counted from 0, up to the number
+/// that the reduction declared.
+#[derive(Debug)]
+pub struct Base<'a, P: Problem> {
+    pub(super) learner: &'a dyn Learner<Problem = P>,
+    pub(super) window: Window,
+    /// The caller's buffers and random state.
+    pub scratch: &'a mut Scratch,
+}
+
+impl<P: Problem> Base<'_, P> {
+    /// Which of its own sub-problems the reduction was called for.
+    pub fn own_sub_problem(&self) -> usize {
+        self.window.own
+    }
+
+    /// In a call for a run of the reduction's own sub-problems, the base of one of them.
+    pub fn nth(&mut self, step: usize) -> Base<'_, P> {
+        Base { learner: self.learner, window: self.window.nth(step), scratch: self.scratch }
+    }
+
+    /// Calls the base's [`Learner::predict`].
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, or the base fails.
+    pub fn predict(
+        &mut self,
+        example: &P::Example<'_>,
+        sub: usize,
+        out: &mut P::Prediction,
+    ) -> Result<()> {
+        self.learner.predict(example, self.window.place(sub, 1)?, out, self.scratch)
+    }
+
+    /// Calls the base's [`Learner::multipredict`].
+    ///
+    /// # Errors
+    ///
+    /// If the run was not declared, or the base fails.
+    pub fn multipredict(
+        &mut self,
+        example: &P::Example<'_>,
+        first: usize,
+        out: &mut [P::Prediction],
+    ) -> Result<()> {
+        self.learner.multipredict(example, self.window.place(first, out.len())?, out, self.scratch)
+    }
+
+    /// Calls the base's [`Layer::sensitivity`](crate::Layer::sensitivity).
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, or the base fails.
+    pub fn sensitivity(&mut self, example: &Example<'_>, label: f32, sub: usize) -> Result<f32> {
+        self.learner.sensitivity(example, label, self.window.place(sub, 1)?, self.scratch)
+    }
+
+    /// Calls the base's [`Layer::weight`](crate::Layer::weight).
+    pub fn weight(&self, index: u32, sub: usize) -> Option<f32> {
+        self.learner.weight(index, self.window.place(sub, 1).ok()?)
+    }
+}
+
+/// The base of a reduction that is learning. Sub-problems are counted as in [`Base`].
+#[derive(Debug)]
+pub struct BaseMut<'a, P: Problem> {
+    pub(super) learner: &'a mut dyn Learner<Problem = P>,
+    pub(super) window: Window,
+    /// The caller's buffers and random state.
+    pub scratch: &'a mut Scratch,
+}
+
+impl<P: Problem> BaseMut<'_, P> {
+    /// The same base, for the calls that change nothing.
+    pub fn reading(&mut self) -> Base<'_, P> {
+        Base { learner: self.learner, window: self.window, scratch: self.scratch }
+    }
+
+    /// In a call for a run of the reduction's own sub-problems, the base of one of them.
+    pub fn nth(&mut self, step: usize) -> BaseMut<'_, P> {
+        BaseMut { learner: self.learner, window: self.window.nth(step), scratch: self.scratch }
+    }
+
+    /// Calls the base's [`Learner::learn`].
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, or the base fails.
+    pub fn learn(
+        &mut self,
+        example: &P::Example<'_>,
+        label: &P::Label,
+        sub: usize,
+        out: &mut P::Prediction,
+    ) -> Result<()> {
+        self.learner.learn(example, label, self.window.place(sub, 1)?, out, self.scratch)
+    }
+
+    /// Calls the base's [`Learner::update`].
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, or the base fails.
+    pub fn update(
+        &mut self,
+        example: &P::Example<'_>,
+        label: &P::Label,
+        sub: usize,
+        prediction: &P::Prediction,
+    ) -> Result<()> {
+        self.learner.update(example, label, self.window.place(sub, 1)?, prediction, self.scratch)
+    }
+
+    /// Calls the base's [`Learner::multiupdate`].
+    ///
+    /// # Errors
+    ///
+    /// If the run was not declared, or the base fails.
+    pub fn multiupdate(
+        &mut self,
+        example: &P::Example<'_>,
+        labels: &[P::Label],
+        first: usize,
+        predictions: &[P::Prediction],
+    ) -> Result<()> {
+        let first = self.window.place(first, labels.len())?;
+        self.learner.multiupdate(example, labels, first, predictions, self.scratch)
+    }
+
+    /// Calls the base's [`Layer::set_weight`](crate::Layer::set_weight).
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, or the base fails.
+    pub fn set_weight(&mut self, index: u32, sub: usize, weight: f32) -> Result<()> {
+        self.learner.set_weight(index, self.window.place(sub, 1)?, weight)
+    }
+}

@@ -1,0 +1,203 @@
+//! Builds stacks at run time, from settings or from a model file.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::learner::{Boxed, layers};
+use crate::problem::{ClassProbabilities, ClassScores, Classification, describe};
+use crate::{
+    BaseLearner, Binary, Error, Layer, Learner, Linear, Model, OneAgainstAll, Problem, Reduction,
+    Result, Stacked,
+};
+
+/// One layer of a stack, as data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LayerSettings {
+    /// The name under which the [`Registry`] knows the layer.
+    pub name: String,
+    /// The serde form of a base learner's settings, or of a reduction. Default: null.
+    #[serde(default)]
+    pub settings: Value,
+}
+
+impl LayerSettings {
+    fn new(name: &str, settings: serde_json::Result<Value>) -> Result<Self> {
+        let invalid = |source| Error::LayerSettings { layer: name.into(), source };
+        Ok(Self { name: name.into(), settings: settings.map_err(invalid)? })
+    }
+
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.settings)
+            .map_err(|source| Error::LayerSettings { layer: self.name.clone(), source })
+    }
+}
+
+/// A whole stack, as data.
+///
+/// ```
+/// use mlkit_learner::problem::Classification;
+/// use mlkit_learner::{Model, Registry, StackSettings};
+///
+/// let settings: StackSettings = serde_json::from_str(
+///     r#"{
+///         "base": {"name": "linear", "settings": {"bits": 12, "loss": "logistic"}},
+///         "reductions": [{"name": "one_against_all", "settings": {"classes": 3}}]
+///     }"#,
+/// )?;
+/// let model: Model<Classification> = Registry::default().build(&settings)?.into_model()?;
+/// assert_eq!(model.settings()?.reductions, settings.reductions);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StackSettings {
+    /// The layer that owns the weights.
+    pub base: LayerSettings,
+    /// The reductions, from the bottom up. Default: none.
+    #[serde(default)]
+    pub reductions: Vec<LayerSettings>,
+}
+
+impl StackSettings {
+    /// The settings of a base learner alone.
+    ///
+    /// # Errors
+    ///
+    /// If they have no JSON form.
+    pub fn new<B: BaseLearner>(settings: &B::Settings) -> Result<Self> {
+        let base = LayerSettings::new(B::NAME, serde_json::to_value(settings))?;
+        Ok(Self { base, reductions: Vec::new() })
+    }
+
+    /// Adds a reduction on top. Whether it fits is found out by [`Registry::build`].
+    ///
+    /// # Errors
+    ///
+    /// If it has no JSON form.
+    pub fn then<R: Reduction>(mut self, reduction: &R) -> Result<Self> {
+        self.reductions.push(LayerSettings::new(R::NAME, serde_json::to_value(reduction))?);
+        Ok(self)
+    }
+
+    pub(super) fn of(top: &dyn Layer) -> Result<Self> {
+        let mut reductions: Vec<_> = layers(top)
+            .map(|layer| LayerSettings::new(layer.name(), layer.settings()))
+            .try_collect()?;
+        reductions.reverse();
+        Ok(Self { base: reductions.remove(0), reductions })
+    }
+}
+
+/// A stack whose problem is known only at run time.
+#[derive(Debug)]
+pub struct AnyStack {
+    top: &'static str,
+    problem: String,
+    learner: Box<dyn Any + Send + Sync>,
+}
+
+impl AnyStack {
+    fn new<L: Learner>(learner: L) -> Self {
+        let top = learner.name();
+        let learner: Boxed<L::Problem> = Box::new(learner);
+        Self { top, problem: describe::<L::Problem>(), learner: Box::new(learner) }
+    }
+
+    /// Whether the top layer solves `P`.
+    pub fn solves<P: Problem>(&self) -> bool {
+        self.learner.is::<Boxed<P>>()
+    }
+
+    /// The stack as a model of `P`.
+    ///
+    /// # Errors
+    ///
+    /// If the top layer solves another problem.
+    pub fn into_model<P: Problem>(self) -> Result<Model<P>> {
+        let Self { top, problem: found, learner } = self;
+        let wrong = |_| Error::WrongProblem { top, needed: describe::<P>(), found };
+        Ok(Model::from_boxed(*learner.downcast().map_err(wrong)?))
+    }
+
+    fn then<R: Reduction>(self, settings: &LayerSettings) -> Result<Self> {
+        let Self { top: base, problem: found, learner } = self;
+        let needed = describe::<R::BaseProblem>();
+        let mismatch = |_| Error::Mismatch { reduction: R::NAME, base, needed, found };
+        let base = *learner.downcast().map_err(mismatch)?;
+        Ok(Self::new(Stacked::<R>::new(settings.parse()?, base)?))
+    }
+}
+
+type BuildBase = fn(&LayerSettings) -> Result<AnyStack>;
+type BuildReduction = fn(AnyStack, &LayerSettings) -> Result<AnyStack>;
+
+/// The layers that settings and model files may name. The default holds all of this crate's.
+#[derive(Clone)]
+pub struct Registry {
+    bases: BTreeMap<&'static str, BuildBase>,
+    reductions: BTreeMap<&'static str, BuildReduction>,
+}
+
+impl Registry {
+    /// Adds a base learner, in place of any of its name.
+    #[must_use]
+    pub fn with_base<B: BaseLearner>(mut self) -> Self {
+        self.bases.insert(B::NAME, |layer| Ok(AnyStack::new(B::from_settings(layer.parse()?)?)));
+        self
+    }
+
+    /// Adds a reduction, in place of any of its name.
+    #[must_use]
+    pub fn with_reduction<R: Reduction>(mut self) -> Self {
+        self.reductions.insert(R::NAME, AnyStack::then::<R>);
+        self
+    }
+
+    /// Builds an untrained stack.
+    ///
+    /// # Errors
+    ///
+    /// If a layer is unknown, its settings are not valid, or it does not fit the one below.
+    pub fn build(&self, settings: &StackSettings) -> Result<AnyStack> {
+        let base = find(&self.bases, "base learner", &settings.base)?(&settings.base)?;
+        settings.reductions.iter().try_fold(base, |stack, layer| {
+            find(&self.reductions, "reduction", layer)?(stack, layer)
+        })
+    }
+}
+
+fn find<T: Copy>(
+    known: &BTreeMap<&str, T>,
+    role: &'static str,
+    layer: &LayerSettings,
+) -> Result<T> {
+    known.get(layer.name.as_str()).copied().ok_or_else(|| Error::UnknownLayer {
+        role,
+        name: layer.name.clone(),
+        known: known.keys().join(", "),
+    })
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self { bases: BTreeMap::new(), reductions: BTreeMap::new() }
+            .with_base::<Linear>()
+            .with_reduction::<Binary>()
+            .with_reduction::<OneAgainstAll<Classification>>()
+            .with_reduction::<OneAgainstAll<ClassScores>>()
+            .with_reduction::<OneAgainstAll<ClassProbabilities>>()
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.bases.keys()).entries(self.reductions.keys()).finish()
+    }
+}

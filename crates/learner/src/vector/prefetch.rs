@@ -1,0 +1,30 @@
+//! Asks the processor to start loading memory that will soon be needed.
+
+#![allow(unsafe_code, reason = "the standard library has no safe prefetch")]
+
+/// Hints that `cells[at]` will be used. A position out of range is harmless.
+#[inline(always)]
+pub(crate) fn prefetch(cells: &[f32], at: usize) {
+    let address = cells.as_ptr().wrapping_add(at);
+    cfg_select! {
+        target_arch = "x86_64" => {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            // SAFETY: every x86-64 processor has SSE, and a prefetch neither faults nor changes
+            // memory, whatever its address.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        }
+        target_arch = "aarch64" => {
+            // SAFETY: `prfm` neither faults nor changes memory or flags, whatever its address.
+            unsafe {
+                std::arch::asm!(
+                    "prfm pldl2keep, [{}]",
+                    in(reg) address,
+                    options(nostack, readonly, preserves_flags),
+                );
+            }
+        }
+        _ => {
+            let _ = address;
+        }
+    }
+}

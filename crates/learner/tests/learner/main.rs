@@ -1,0 +1,3 @@
+//! The tests of `mlkit-learner`, through its public interface.
+
+mod recorded;
