@@ -6,7 +6,9 @@ mod error;
 pub mod metrics;
 mod run;
 mod shape;
+pub mod split;
 mod step;
+pub mod steps;
 
 pub use chain::{
     AfterLoader, CompositeDataLoader, CompositeLoaderEstimator, EstimatorChain, IntoEstimatorChain,

@@ -34,7 +34,7 @@ pub struct Registry(BTreeMap<String, Load>);
 
 impl Default for Registry {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        crate::steps::register(Self(BTreeMap::new()))
     }
 }
 

@@ -126,6 +126,12 @@ impl ColumnWriter {
         }
     }
 
+    /// Writes the numbers of the next rows. NaN is a missing value.
+    #[inline]
+    pub fn extend_numbers(&mut self, numbers: impl IntoIterator<Item = f64>) {
+        self.numbers.extend(numbers);
+    }
+
     /// Adds a feature to the row that [`end_features`](Self::end_features) will close.
     #[inline(always)]
     pub fn push_feature(&mut self, index: u32, value: f32) {

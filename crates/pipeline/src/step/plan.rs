@@ -12,7 +12,7 @@ use crate::{Column, Kind};
 pub enum Accept {
     /// One kind.
     Only(Kind),
-    /// Text, numbers or keys, to be read with [`Value::category`](crate::Value::category).
+    /// Text, numbers or keys, to be read with [`Value::with_category`](crate::Value::with_category).
     Category,
     /// Numbers, vectors or features.
     Numeric,

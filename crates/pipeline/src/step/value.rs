@@ -1,7 +1,5 @@
 //! The values that steps read and write.
 
-use std::borrow::Cow;
-
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, UInt32Type};
@@ -63,16 +61,27 @@ impl<'a> Value<'a> {
         if let Self::Vector(vector) = self { Some(vector) } else { None }
     }
 
-    /// The value as the name of a category, so that the number 7 and the text `7` are the same.
-    #[inline]
-    pub fn category(self) -> Option<Cow<'a, str>> {
-        match self {
-            Self::Text(text) => Some(text.into()),
-            // Adding zero turns -0 into 0.
-            Self::Number(number) => Some((number + 0.0).to_string().into()),
-            Self::Key(key) => Some(key.to_string().into()),
+    /// Calls `read` with the value as the name of a category, so that the number 7 and the text `7`
+    /// are the same.
+    #[inline(always)]
+    pub fn with_category<T>(self, read: impl FnOnce(Option<&str>) -> T) -> T {
+        let (mut digits, spelled);
+        read(match self {
+            Self::Text(text) => Some(text),
+            Self::Key(key) => {
+                digits = itoa::Buffer::new();
+                Some(digits.format(key))
+            }
+            Self::Number(number) if number == number as i32 as f64 => {
+                digits = itoa::Buffer::new();
+                Some(digits.format(number as i32))
+            }
+            Self::Number(number) => {
+                spelled = number.to_string();
+                Some(&spelled)
+            }
             Self::Missing | Self::Vector(_) | Self::Features(_) => None,
-        }
+        })
     }
 }
 
@@ -146,6 +155,11 @@ impl<'a> FeatureRows<'a> {
     pub fn row(&self, row: usize) -> Features<'a> {
         let range = self.offsets[row] as usize..self.offsets[row + 1] as usize;
         Features { indices: &self.indices[range.clone()], values: &self.values[range] }
+    }
+
+    /// How many features the rows have in all.
+    pub fn feature_count(&self) -> usize {
+        (self.offsets[self.offsets.len() - 1] - self.offsets[0]) as usize
     }
 
     /// Every row, in order.

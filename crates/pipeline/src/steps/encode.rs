@@ -1,0 +1,99 @@
+//! The shape that steps share when they turn each of several columns into a run of features.
+
+use std::fmt::Debug;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Accept, Column, ColumnWriter, Kind, Output, Part, Plan, Rows, StepError, Transformer, Value,
+    to_json,
+};
+
+/// Turns the values of one column into features. [`Encoded`] makes a step of several.
+pub trait Encoder: Debug + Serialize + Send + Sync + 'static {
+    /// The name of the step.
+    const NAME: &str;
+    /// The columns that it reads.
+    const ACCEPT: Accept;
+
+    /// The length of its run of features.
+    fn size(&self) -> usize;
+
+    /// Adds the features of one value to the open row, with `start` added to each index.
+    fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter);
+
+    /// What a feature of the run stands for, in a few words.
+    fn describe(&self, index: usize) -> String;
+}
+
+/// A fitted step that lays the features of some columns end to end, in one features column.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Encoded<E> {
+    output: String,
+    columns: Vec<String>,
+    encoders: Vec<E>,
+}
+
+impl<E: Encoder> Encoded<E> {
+    /// The plan of an estimator that gives this step.
+    pub fn plan_for(columns: &[String], output: &str) -> Plan {
+        Plan::new().reads(columns, E::ACCEPT).writes(Column::new(output, Kind::Features))
+    }
+
+    /// A step that encodes each of `columns` with its own one of `encoders`.
+    ///
+    /// # Errors
+    ///
+    /// If there are more features than 32-bit indices can tell apart.
+    pub fn new(columns: &[String], output: &str, encoders: Vec<E>) -> Result<Self, StepError> {
+        check_size(encoders.iter().map(E::size).sum())?;
+        Ok(Self { output: output.to_owned(), columns: columns.to_vec(), encoders })
+    }
+
+    /// The name and encoder of each column.
+    pub fn encoders(&self) -> impl Iterator<Item = (&str, &E)> {
+        self.columns.iter().map(String::as_str).zip(&self.encoders)
+    }
+}
+
+pub(super) fn check_size(features: usize) -> Result<(), StepError> {
+    match u32::try_from(features) {
+        Ok(_) => Ok(()),
+        Err(_) => {
+            Err(format!("it would make {features} features, and the limit is {}", u32::MAX).into())
+        }
+    }
+}
+
+impl<E: Encoder> Transformer for Encoded<E> {
+    fn name(&self) -> &str {
+        E::NAME
+    }
+
+    fn plan(&self) -> Plan {
+        let parts = self
+            .encoders()
+            .map(|(column, encoder)| Part { column: column.to_owned(), size: encoder.size() });
+        Plan::new()
+            .reads(&self.columns, E::ACCEPT)
+            .writes(Column::features(&self.output, parts.collect()))
+    }
+
+    fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
+        let features = output.column(0);
+        features.reserve_features(rows.len() * rows.width());
+        for row in 0..rows.len() {
+            let mut start = 0;
+            for (column, encoder) in self.encoders.iter().enumerate() {
+                encoder.encode(rows.get(row, column), start, features);
+                start += encoder.size() as u32;
+            }
+            features.end_features();
+        }
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Vec<u8>, StepError> {
+        to_json(self)
+    }
+}
