@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use arrow_schema::ArrowError;
 
-use crate::{Accept, Kind};
+use crate::{Accept, Kind, Value};
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -36,12 +36,18 @@ pub enum Error {
     RowLength { wanted: usize, found: usize },
     #[error("row {row}: {what} is {found}, and must be {wanted}")]
     BadValue { row: u64, what: String, found: String, wanted: String },
+    #[error("cannot split the data: {reason}")]
+    Split { reason: String },
+    #[error("fitting failed on fold {fold}")]
+    Fold { fold: usize, source: Box<Error> },
     #[error(
         "cannot use the cache's temporary file; free some disk, or set TMPDIR to another folder"
     )]
     Spill { source: io::Error },
     #[error(transparent)]
     File(#[from] mlkit_files::Error),
+    #[error(transparent)]
+    Table(#[from] crate::table::Error),
     #[error(transparent)]
     Arrow(#[from] ArrowError),
 }
@@ -62,6 +68,17 @@ impl Error {
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest = ranked.into_iter().take(SHOWN).map(|(_, name)| name.to_owned()).collect();
         Self::MissingColumn { needed_by: needed_by.into(), column: column.to_owned(), nearest }
+    }
+
+    /// The error for a cell that does not hold what is `wanted`. Rows are counted from 1.
+    pub(crate) fn bad_cell(row: u64, column: &str, found: Value<'_>, wanted: &str) -> Self {
+        let found = match found {
+            Value::Vector(items) => format!("a vector of {}", items.len()),
+            other => {
+                other.with_category(|text| text.map_or("missing".into(), |t| format!("`{t}`")))
+            }
+        };
+        Self::BadValue { row, what: format!("column `{column}`"), found, wanted: wanted.to_owned() }
     }
 
     /// Names the step, unless the fault lay in the data that it was reading.

@@ -9,6 +9,7 @@ mod shape;
 pub mod split;
 mod step;
 pub mod steps;
+pub mod table;
 
 pub use chain::{
     AfterLoader, CompositeDataLoader, CompositeLoaderEstimator, EstimatorChain, IntoEstimatorChain,

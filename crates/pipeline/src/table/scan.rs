@@ -1,0 +1,262 @@
+//! One reading of a table: a task for each block, which makes the wanted columns of its rows.
+
+use std::iter;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow_buffer::BooleanBuffer;
+use arrow_schema::SchemaRef;
+use arrow_select::filter::filter;
+use arrow_select::nullif::nullif;
+use itertools::{Either, Itertools};
+
+use super::blocks::Block;
+use super::error::excerpt;
+use super::file::{File, Layout, Rows};
+use super::grid::{Faults, Grid};
+use super::json::{self, Keys};
+use super::loader::Field;
+use super::number::Reading;
+use super::tally::Tally;
+use super::{BadRow, BadRowCount, BadRows, Error, Fault, Input, Place, columns};
+use crate::data::new_batch;
+use crate::{Kind, Result, Scan, Source, Tasks, task};
+
+/// A file, and where it has a loader's columns.
+pub(super) struct Bound {
+    pub(super) file: Arc<File>,
+    pub(super) names: Vec<String>,
+    /// For each column of the loader, its position in `names`.
+    pub(super) places: Vec<usize>,
+}
+
+pub(super) struct TableSource {
+    pub(super) input: Input,
+    pub(super) files: Vec<Arc<Bound>>,
+    pub(super) fields: Arc<[Field]>,
+    pub(super) schema: SchemaRef,
+    pub(super) bad_rows: BadRows,
+}
+
+/// What the tasks of a scan share.
+struct Plan {
+    fields: Arc<[Field]>,
+    /// The fields to convert: those wanted, and then those that only decide which rows are bad.
+    converted: Vec<usize>,
+    /// How many of them are wanted.
+    wanted: usize,
+    /// The position in the batch of the column that marks bad rows.
+    mark: Option<usize>,
+    schema: SchemaRef,
+    bad_rows: BadRows,
+    tally: Tally,
+}
+
+/// The part of a scan that reads one file.
+struct Reader {
+    plan: Arc<Plan>,
+    file: Arc<File>,
+    /// The file's column for each converted field.
+    places: Vec<usize>,
+    /// Its name for them, if it is JSON Lines.
+    keys: Keys,
+}
+
+/// What a task starts from.
+enum Piece {
+    Text(Block),
+    #[cfg(feature = "parquet")]
+    Decoded(super::parquet::Decoded),
+}
+
+/// The columns of a piece, before its bad rows are dealt with.
+struct Draft {
+    rows: usize,
+    columns: Vec<ArrayRef>,
+    faults: Faults,
+    /// The earliest cell that proves a guess wrong: its row, column and text.
+    surprise: Option<(usize, String, String)>,
+}
+
+impl Source for TableSource {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<Tasks> {
+        let plan = Arc::new(self.plan(scan)?);
+        let shared = Arc::clone(&plan);
+        let mut pieces = self.files.clone().into_iter().flat_map(move |bound| {
+            let reader = Arc::new(Reader::new(&shared, &bound));
+            match reader.pieces() {
+                Ok(pieces) => Either::Left(pieces.map_ok(move |it| (Arc::clone(&reader), it))),
+                Err(error) => Either::Right(iter::once(Err(error))),
+            }
+        });
+        let mut issued = 0;
+        Ok(Box::new(iter::from_fn(move || {
+            let Some(piece) = pieces.next() else {
+                plan.tally.close(issued);
+                return None;
+            };
+            let number = issued;
+            issued += 1;
+            Some(match piece {
+                Ok((reader, piece)) => Ok(task(move || reader.batch(number, &piece))),
+                Err(error) => Err(error.into()),
+            })
+        })))
+    }
+}
+
+impl TableSource {
+    fn plan(&self, scan: &Scan) -> Result<Plan> {
+        let is_mark = |&column: &usize| column == self.fields.len();
+        let mut converted: Vec<_> = scan.columns.iter().copied().filter(|c| !is_mark(c)).collect();
+        let wanted = converted.len();
+        // Every scan must give the same rows, so any cell that can be bad has to be read.
+        if self.bad_rows != BadRows::Fail {
+            let numbers = self.fields.iter().positions(|field| field.kind == Kind::Number);
+            converted = converted.into_iter().chain(numbers).unique().collect();
+        }
+        Ok(Plan {
+            fields: Arc::clone(&self.fields),
+            converted,
+            wanted,
+            mark: scan.columns.iter().position(is_mark),
+            schema: Arc::new(self.schema.project(&scan.columns)?),
+            bad_rows: self.bad_rows.clone(),
+            tally: Tally::new(&self.input),
+        })
+    }
+}
+
+impl Reader {
+    fn new(plan: &Arc<Plan>, bound: &Bound) -> Self {
+        let places: Vec<_> = plan.converted.iter().map(|&field| bound.places[field]).collect();
+        let keys = match bound.file.layout {
+            Layout::JsonLines => places.iter().map(|&place| bound.names[place].clone()).collect(),
+            _ => Keys::default(),
+        };
+        Self { plan: Arc::clone(plan), file: Arc::clone(&bound.file), places, keys }
+    }
+
+    fn pieces(&self) -> Result<Box<dyn Iterator<Item = Result<Piece, Error>> + Send>, Error> {
+        #[cfg(feature = "parquet")]
+        if let Layout::Parquet(footer) = &self.file.layout {
+            return Ok(Box::new(footer.decode(&self.places)?.map_ok(Piece::Decoded)));
+        }
+        Ok(Box::new(self.file.blocks(self.plan.fields.len())?.map_ok(Piece::Text)))
+    }
+
+    fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.plan.converted.iter().map(|&field| &self.plan.fields[field])
+    }
+
+    fn batch(&self, number: usize, piece: &Piece) -> Result<RecordBatch> {
+        let (batch, bad_rows) = match piece {
+            Piece::Text(block) => self.text_batch(block)?,
+            #[cfg(feature = "parquet")]
+            Piece::Decoded(decoded) => self.parquet_batch(decoded)?,
+        };
+        self.plan.tally.report(number, bad_rows);
+        Ok(batch)
+    }
+
+    fn text_batch(&self, block: &Block) -> Result<(RecordBatch, BadRowCount)> {
+        let limit = self.file.settings.max_line_bytes;
+        let (rows, grid_columns) = match &self.file.layout {
+            Layout::Delimited(it) => {
+                (it.rows(block, limit), Either::Left(self.places.iter().copied()))
+            }
+            _ => (json::rows(block, &self.keys, limit), Either::Right(0..self.keys.len())),
+        };
+        let Rows { grid, offsets, faults } = rows.map_err(|at| self.file.too_long(block, at))?;
+        let mut draft = Draft { rows: offsets.len(), columns: Vec::new(), faults, surprise: None };
+        for (field, column) in self.fields().zip(grid_columns) {
+            self.convert(&mut draft, field, &grid, column)?;
+        }
+        self.finish(draft, |row| block.place(offsets[row]))
+    }
+
+    #[cfg(feature = "parquet")]
+    fn parquet_batch(
+        &self,
+        decoded: &super::parquet::Decoded,
+    ) -> Result<(RecordBatch, BadRowCount)> {
+        use super::parquet::{Converted, convert};
+        let (rows, faults) = (decoded.rows, Faults::default());
+        let mut draft = Draft { rows, columns: Vec::new(), faults, surprise: None };
+        for (field, array) in self.fields().zip(&decoded.columns) {
+            match convert(array, field.kind)? {
+                Converted::Ready(array) => draft.columns.push(array),
+                Converted::Cells(grid) => self.convert(&mut draft, field, &grid, 0)?,
+            }
+        }
+        self.finish(draft, |row| Place::Row(decoded.first_row + row as u64))
+    }
+
+    fn convert(&self, draft: &mut Draft, field: &Field, grid: &Grid<'_>, at: usize) -> Result<()> {
+        if field.kind == Kind::Text {
+            draft.columns.push(Arc::new(columns::texts(grid, at)?));
+            return Ok(());
+        }
+        let numbers = columns::numbers(grid, at, self.file.notation(at), |row, reading, cell| {
+            let (column, value) = (|| field.name.clone(), || excerpt(cell));
+            match reading {
+                Reading::Ambiguous => draft
+                    .faults
+                    .add(row, || Fault::AmbiguousNumber { column: column(), value: value() }),
+                _ if field.is_guess => {
+                    if draft.surprise.as_ref().is_none_or(|earliest| row < earliest.0) {
+                        draft.surprise = Some((row, column(), value()));
+                    }
+                }
+                Reading::Code(number) => return Some(number),
+                _ => {
+                    draft.faults.add(row, || Fault::NotANumber { column: column(), value: value() })
+                }
+            }
+            None
+        });
+        draft.columns.push(Arc::new(numbers));
+        Ok(())
+    }
+
+    fn finish(
+        &self,
+        draft: Draft,
+        place: impl Fn(usize) -> Place,
+    ) -> Result<(RecordBatch, BadRowCount)> {
+        let Draft { mut rows, mut columns, faults, surprise } = draft;
+        let (plan, file) = (&*self.plan, || self.file.name());
+        if let Some((row, column, value)) = surprise {
+            return Err(Error::WrongGuess { file: file(), place: place(row), column, value }.into());
+        }
+        let first =
+            faults.first.map(|(row, fault)| BadRow { file: file(), place: place(row), fault });
+        let mut is_bad = vec![false; rows];
+        faults.rows.into_iter().for_each(|row| is_bad[row] = true);
+        let is_bad = BooleanArray::from(BooleanBuffer::collect_bool(rows, |row| is_bad[row]));
+        let count = is_bad.true_count();
+
+        columns.truncate(plan.wanted);
+        match (&first, &plan.bad_rows) {
+            (None, _) => {}
+            (Some(row), BadRows::Fail) => return Err(Error::from(row.clone()).into()),
+            (_, BadRows::Skip) => {
+                let is_good = BooleanArray::from(!is_bad.values());
+                columns = columns.iter().map(|column| filter(column, &is_good)).try_collect()?;
+                rows -= count;
+            }
+            (_, BadRows::Mark(_)) => {
+                columns = columns.iter().map(|column| nullif(column, &is_bad)).try_collect()?;
+            }
+        }
+        if let Some(mark) = plan.mark {
+            columns.insert(mark, Arc::new(is_bad));
+        }
+        let batch = new_batch(Arc::clone(&plan.schema), columns, rows)?;
+        Ok((batch, BadRowCount { count: count as u64, first }))
+    }
+}
