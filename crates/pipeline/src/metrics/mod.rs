@@ -16,12 +16,14 @@
 //! ```
 
 mod binary;
+mod evaluator;
 mod multiclass;
 mod ranking;
 mod regression;
 mod tally;
 
 pub use self::binary::{BinaryConfusion, BinaryMetrics, BinaryReport};
+pub use self::evaluator::Evaluator;
 pub use self::multiclass::{ClassReport, ConfusionCell, MulticlassMetrics, MulticlassReport};
 pub use self::ranking::DEFAULT_SCORE_LIMIT;
 pub use self::regression::{RegressionMetrics, RegressionReport};
