@@ -1,0 +1,24 @@
+//! `cargo xtask compare`: runs the scripts of `benches/comparisons`, which time mlkit beside its peers.
+
+use anyhow::{Result, ensure};
+use xshell::cmd;
+
+use crate::python;
+use crate::workspace::{Workspace, cache};
+
+pub(crate) fn run(workspace: &Workspace, names: &[String]) -> Result<()> {
+    let scripts = workspace.files("benches/comparisons/*.py")?;
+    let stems = scripts.iter().filter_map(|script| script.file_stem()?.to_str());
+    let known: Vec<_> = stems.map(str::to_owned).collect();
+    for name in names {
+        ensure!(known.contains(name), "there is no comparison `{name}`; try {}", known.join(", "));
+    }
+
+    let (sh, python, mlkit) = (&workspace.sh, python::interpreter(workspace)?, workspace.mlkit()?);
+    let _benches = sh.push_dir("benches");
+    for name in if names.is_empty() { &known } else { names } {
+        let script = cmd!(sh, "{python} -m comparisons.{name}").quiet();
+        script.env("MLKIT", &mlkit).env("MLKIT_WORKLOADS", cache()?.join("workloads")).run()?;
+    }
+    Ok(())
+}
