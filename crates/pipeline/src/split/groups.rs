@@ -11,7 +11,7 @@ use super::parts::{Assignment, Goal, held_back};
 use crate::Result;
 
 /// More groups than this are placed in small bundles.
-const MOST_BUCKETS: usize = 1 << 17;
+const MOST_BUCKETS: usize = 1 << 16;
 
 pub(super) fn assign(keys: &Keys, goal: Goal) -> Result<Assignment> {
     let limit = MOST_BUCKETS.max(goal.test_sets().saturating_mul(2));

@@ -8,7 +8,7 @@ use super::parts::{Assignment, Goal, held_back};
 use crate::Result;
 
 /// More distinct times than this take another scan, which looks closer where the periods meet.
-const MOST_BUCKETS: usize = 1 << 17;
+const MOST_BUCKETS: usize = 1 << 16;
 
 pub(super) fn assign(keys: &Keys, goal: Goal) -> Result<Assignment> {
     let periods = goal.test_sets().saturating_add(1);

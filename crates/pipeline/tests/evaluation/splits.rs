@@ -131,7 +131,7 @@ fn stratified_folds_are_even_in_each_class_and_in_all() {
 
 #[rstest]
 #[case::few_groups(scattered(2000, 100), 10)]
-#[case::more_groups_than_buckets(scattered(200_000, 400_000), 2)]
+#[case::more_groups_than_buckets(scattered(80_000, 400_000), 2)]
 fn no_group_is_on_both_sides(#[case] data: Data, #[case] slack: u64) {
     let (split, half) = (Split::by_group("by"), data.count().unwrap() as u64 / 2);
     for parts in [split.train_test(&data, 0.5).unwrap(), split.folds(&data, 2).unwrap().remove(0)] {
