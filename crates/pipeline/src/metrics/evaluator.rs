@@ -4,7 +4,7 @@ use super::{
     BinaryMetrics, BinaryReport, MulticlassMetrics, MulticlassReport, RegressionMetrics,
     RegressionReport,
 };
-use crate::{Accept, Column, Data, Error, Kind, Result, Scan, Value, with_rows};
+use crate::{Accept, Data, Error, Kind, Result, Scan, Value, with_rows};
 
 const NEEDED_BY: &str = "the evaluation";
 
@@ -50,21 +50,20 @@ impl Evaluator {
     ///
     /// If a column is absent or holds something else, a value is missing, or reading fails.
     pub fn binary(&self, data: &Data) -> Result<BinaryReport> {
-        let (label, keys) = find(data, &self.label, &[Kind::Key, Kind::Number])?;
-        let (prediction, _) = find(data, &self.prediction, &[Kind::Number, Kind::Vector])?;
-        let fitted_on_one_class = keys.kind == Kind::Key && keys.detail.size == 1;
+        let label = find(data, &self.label, &[Kind::Key, Kind::Number])?;
+        let prediction = find(data, &self.prediction, &[Kind::Number, Kind::Vector])?;
         let mut metrics = BinaryMetrics::new();
         self.each_row(data, [label, prediction], |row| {
             let positive = match row.label {
                 Value::Key(1) | Value::Number(1.0) => true,
                 Value::Key(0) | Value::Number(0.0 | -1.0) => false,
-                Value::Missing if fitted_on_one_class => true,
                 other => return Err(row.refuse(&self.label, other, "one of two classes, 0 or 1")),
             };
             let score = match row.prediction {
                 Value::Number(score) => score,
                 Value::Vector(&[_, score]) => score.into(),
-                Value::Vector(&[first]) if fitted_on_one_class => 1.0 - f64::from(first),
+                // A model that was fitted on one class gives the other none of its belief.
+                Value::Vector(&[1.0]) => 0.0,
                 other => {
                     return Err(row.refuse(&self.prediction, other, "a number, or a vector of 2"));
                 }
@@ -77,15 +76,14 @@ impl Evaluator {
     /// The measures for any number of classes.
     ///
     /// The prediction is a vector of probabilities, and the label a position in it: a key or a whole
-    /// number. A missing key is a class that fitting never saw. All of those count as one more class,
-    /// which is always predicted wrong.
+    /// number. One past the end is a class that fitting never saw, which is always predicted wrong.
     ///
     /// # Errors
     ///
     /// If a column is absent or holds something else, a value is missing, or reading fails.
     pub fn multiclass(&self, data: &Data) -> Result<MulticlassReport> {
-        let (label, keys) = find(data, &self.label, &[Kind::Key, Kind::Number])?;
-        let (prediction, _) = find(data, &self.prediction, &[Kind::Vector])?;
+        let label = find(data, &self.label, &[Kind::Key, Kind::Number])?;
+        let prediction = find(data, &self.prediction, &[Kind::Vector])?;
         let mut metrics = MulticlassMetrics::new();
         self.each_row(data, [label, prediction], |row| {
             let Value::Vector(scores) = row.prediction else {
@@ -94,7 +92,6 @@ impl Evaluator {
             let truth = match row.label {
                 Value::Key(key) => key as usize,
                 Value::Number(class) if class >= 0.0 && class.fract() == 0.0 => class as usize,
-                Value::Missing if keys.kind == Kind::Key => keys.detail.size.max(scores.len()),
                 other => return Err(row.refuse(&self.label, other, "a whole number, 0 or more")),
             };
             metrics.add_weighted(truth, scores, row.weight)
@@ -108,8 +105,8 @@ impl Evaluator {
     ///
     /// If a column is absent or holds no numbers, a value is missing, or reading fails.
     pub fn regression(&self, data: &Data) -> Result<RegressionReport> {
-        let (label, _) = find(data, &self.label, &[Kind::Number])?;
-        let (prediction, _) = find(data, &self.prediction, &[Kind::Number])?;
+        let label = find(data, &self.label, &[Kind::Number])?;
+        let prediction = find(data, &self.prediction, &[Kind::Number])?;
         let mut metrics = RegressionMetrics::new();
         self.each_row(data, [label, prediction], |row| {
             let label = row.number(&self.label, row.label)?;
@@ -133,7 +130,7 @@ impl Evaluator {
         };
         let [label, prediction] = compared.map(&mut read);
         let weight = match &self.weight {
-            Some(name) => Some((name, read(find(data, name, &[Kind::Number])?.0))),
+            Some(name) => Some((name, read(find(data, name, &[Kind::Number])?))),
             None => None,
         };
 
@@ -155,16 +152,16 @@ impl Evaluator {
     }
 }
 
-/// The position and description of a column that is of one of `kinds`.
-fn find(data: &Data, name: &str, kinds: &[Kind]) -> Result<(usize, Column)> {
+/// The position of a column that is of one of `kinds`.
+fn find(data: &Data, name: &str, kinds: &[Kind]) -> Result<usize> {
     let shape = data.shape();
     let index = shape.index_of(name, NEEDED_BY)?;
-    let column = shape.columns()[index].clone();
-    if kinds.contains(&column.kind) {
-        return Ok((index, column));
+    let found = shape.columns()[index].kind;
+    if kinds.contains(&found) {
+        return Ok(index);
     }
-    let (needed_by, wanted) = (NEEDED_BY.to_owned(), kinds[0].into());
-    Err(Error::WrongKind { needed_by, column: column.name, wanted, found: column.kind })
+    let (needed_by, column) = (NEEDED_BY.to_owned(), name.to_owned());
+    Err(Error::WrongKind { needed_by, column, wanted: kinds[0].into(), found })
 }
 
 struct Row<'a> {

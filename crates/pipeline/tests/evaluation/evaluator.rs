@@ -5,7 +5,8 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Int8Array, RecordBatch, StringArray, UInt32Array};
 use arrow_schema::{Field, Schema};
 use mlkit_pipeline::metrics::Evaluator;
-use mlkit_pipeline::{Column, Data, vectors};
+use mlkit_pipeline::steps::LabelToIndex;
+use mlkit_pipeline::{Column, Data, Estimator, Transformer, vectors};
 use ndarray::array;
 use rstest::rstest;
 
@@ -29,7 +30,7 @@ fn pairs() -> ArrayRef {
 #[rstest]
 #[case::keys_and_vectors(keyed(&["no", "yes"], [Some(0), Some(1)], pairs()))]
 #[case::keys_and_numbers(keyed(&["no", "yes"], [Some(0), Some(1)], numbers([0.25, 0.75])))]
-#[case::a_class_that_fitting_missed(keyed(&["no"], [Some(0), None], numbers([0.25, 0.75])))]
+#[case::a_class_that_fitting_missed(keyed(&["no"], [Some(0), Some(1)], numbers([0.25, 0.75])))]
 #[case::signs(table(Arc::new(Int8Array::from(vec![-1, 1])), pairs()))]
 fn two_classes_can_be_spelled_in_several_ways(#[case] data: Data) {
     let report = Evaluator::new("y", "p").binary(&data).unwrap();
@@ -37,10 +38,19 @@ fn two_classes_can_be_spelled_in_several_ways(#[case] data: Data) {
 }
 
 #[test]
-fn a_missing_key_is_a_class_that_is_always_wrong() {
-    let data = keyed(&["cat", "dog"], [Some(0), None], pairs());
+fn a_label_that_fitting_never_saw_is_always_wrong() {
+    let pets = |names: [&str; 2]| table(Arc::new(StringArray::from_iter_values(names)), pairs());
+    let keys = LabelToIndex::new("y", "y").fit(&pets(["cat", "dog"])).unwrap();
+    let data = keys.transform(&pets(["cat", "emu"])).unwrap();
     let report = Evaluator::new("y", "p").multiclass(&data).unwrap();
     assert_eq!((report.rows, report.accuracy, report.top_k), (2, Some(0.5), vec![0.5, 0.5]));
+}
+
+#[test]
+fn a_model_of_one_class_can_be_measured() {
+    let data = keyed(&["no"], [Some(0), Some(1)], vectors(array![[1.0], [1.0]].view()).unwrap());
+    let report = Evaluator::new("y", "p").binary(&data).unwrap();
+    assert_eq!((report.auc, report.recall), (Some(0.5), Some(0.0)));
 }
 
 #[test]
