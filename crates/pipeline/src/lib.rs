@@ -21,7 +21,7 @@ pub use data::{
 };
 pub use error::{Error, Result, StepError};
 pub use run::{Row, RowMapper};
-pub use shape::{Column, Detail, Kind, Part, Shape};
+pub use shape::{Column, Detail, Kind, Layout, Part, Shape};
 pub use step::{
     Accept, ColumnWriter, Estimator, FeatureRows, Features, Fitting, Output, Plan, Rows,
     Transformer, Value, with_rows,

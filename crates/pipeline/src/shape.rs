@@ -100,6 +100,20 @@ pub struct Part {
     pub column: String,
     /// The length of the run.
     pub size: usize,
+    /// How its features relate, which a learner may make use of.
+    pub layout: Layout,
+}
+
+/// How the features of a [`Part`] relate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// A row has any of them, with any values.
+    Free,
+    /// A row has one of them.
+    OneOf,
+    /// A row has one of them, and each lies within the one at this position, if any.
+    Nested(Vec<Option<u32>>),
 }
 
 impl Detail {

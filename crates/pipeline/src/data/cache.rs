@@ -3,17 +3,19 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::{Array, RecordBatch};
 use arrow_buffer::Buffer;
 use arrow_ipc::reader::StreamDecoder;
 use arrow_ipc::writer::StreamWriter;
-use arrow_schema::SchemaRef;
+use arrow_schema::{Field, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
+use itertools::Itertools;
 
 use super::shuffle::Shuffled;
-use super::{Data, Scan, Source, Tasks, task};
+use super::{Data, Scan, Source, Tasks, new_batch, task};
 use crate::{Error, Result};
 
 /// The bytes that a cache keeps in memory unless told otherwise: 128 MiB.
@@ -21,7 +23,7 @@ pub const DEFAULT_CACHE_BUDGET: usize = 128 << 20;
 
 /// Rows are fetched in pieces of this many, wherever the source ended its batches.
 pub(super) const PIECE_ROWS: usize = 256;
-const PIECES_PER_TASK: usize = 16;
+const FRAGMENTS_PER_TASK: usize = 8;
 
 /// The rows of a [`Data`], read once, when they are first wanted.
 ///
@@ -71,12 +73,22 @@ impl Source for Cache {
         let store = self.store(scan.threads)?;
         let (schema, columns) =
             (Arc::new(self.schema().project(&scan.columns)?), scan.columns.clone());
-        Ok(Box::new((0..store.pieces()).step_by(PIECES_PER_TASK).map(move |first| {
-            let (store, schema, columns) =
-                (Arc::clone(&store), Arc::clone(&schema), columns.clone());
-            let pieces = first..store.pieces().min(first + PIECES_PER_TASK);
-            Ok(task(move || Ok(concat_batches(&schema, &store.fetch(pieces, &columns)?)?)))
-        })))
+        let held: Vec<_> = store.held.iter().map(|batch| batch.project(&columns)).try_collect()?;
+        let first_spilled =
+            store.fragments.partition_point(|fragment| matches!(fragment, Fragment::Memory(_)));
+        let spilled =
+            (first_spilled..store.fragments.len()).step_by(FRAGMENTS_PER_TASK).map(move |first| {
+                let (store, schema, columns) =
+                    (Arc::clone(&store), Arc::clone(&schema), columns.clone());
+                let fragments = first..store.fragments.len().min(first + FRAGMENTS_PER_TASK);
+                task(move || Ok(concat_batches(&schema, &store.fetch(fragments, &columns)?)?))
+            });
+        Ok(Box::new(held.into_iter().map(|batch| task(|| Ok(batch))).chain(spilled).map(Ok)))
+    }
+
+    fn is_in_memory(&self) -> bool {
+        let store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        store.as_ref().is_some_and(|store| store.bytes <= self.budget)
     }
 }
 
@@ -89,7 +101,11 @@ enum Fragment {
 
 #[derive(Debug, Default)]
 pub(super) struct Store {
-    pieces: Vec<Vec<Fragment>>,
+    /// The first batches, whole. Their fragments share their memory.
+    held: Vec<RecordBatch>,
+    fragments: Vec<Fragment>,
+    /// The fragments of each piece.
+    pub(super) pieces: Vec<Range<usize>>,
     spill: Mutex<Option<File>>,
     pub(super) rows: usize,
     /// The size of the values alone, wherever they are.
@@ -98,52 +114,62 @@ pub(super) struct Store {
 
 impl Store {
     fn fill(data: &Data, budget: usize) -> Result<Self> {
-        let mut store = Self::default();
-        let (mut held, mut encoded) = (0, Vec::new());
+        // Each fragment on disk repeats its schema, so that is kept short.
+        let types = data
+            .schema()
+            .fields()
+            .iter()
+            .map(|field| Field::new("", field.data_type().clone(), true))
+            .collect_vec();
+        let bare = Arc::new(Schema::new(types));
+        let (mut store, mut encoded) = (Self::default(), Vec::new());
         for batch in data.batches()? {
             let batch = batch?;
-            let size = value_bytes(&batch)?;
-            store.bytes += size;
-            held += size;
-            let mut start = 0;
-            while start < batch.num_rows() {
-                let filled = store.rows % PIECE_ROWS;
-                if filled == 0 {
-                    store.pieces.push(Vec::new());
-                }
-                let rows = batch.slice(start, (PIECE_ROWS - filled).min(batch.num_rows() - start));
-                start += rows.num_rows();
-                store.rows += rows.num_rows();
-                let fragment = if held <= budget {
-                    Fragment::Memory(rows)
-                } else {
-                    store.write(&rows, &mut encoded)?
-                };
-                store.pieces.last_mut().expect("a piece was started").push(fragment);
+            store.bytes += value_bytes(&batch)?;
+            if store.bytes <= budget {
+                store.add(&batch, |_, rows| Ok(Fragment::Memory(rows)))?;
+                store.held.push(batch);
+            } else {
+                let batch =
+                    new_batch(Arc::clone(&bare), batch.columns().to_vec(), batch.num_rows())?;
+                store.add(&batch, |store, rows| store.write(&rows, &mut encoded))?;
             }
         }
         Ok(store)
     }
 
-    pub(super) fn pieces(&self) -> usize {
-        self.pieces.len()
+    fn add(
+        &mut self,
+        batch: &RecordBatch,
+        mut keep: impl FnMut(&Self, RecordBatch) -> Result<Fragment>,
+    ) -> Result<()> {
+        let mut start = 0;
+        while start < batch.num_rows() {
+            let filled = self.rows % PIECE_ROWS;
+            let length = (PIECE_ROWS - filled).min(batch.num_rows() - start);
+            let first = self
+                .pieces
+                .pop_if(|_| filled > 0)
+                .map_or(self.fragments.len(), |piece| piece.start);
+            self.fragments.push(keep(self, batch.slice(start, length))?);
+            self.pieces.push(first..self.fragments.len());
+            self.rows += length;
+            start += length;
+        }
+        Ok(())
     }
 
-    /// The rows of some pieces, in that order.
+    /// The rows of some fragments, in that order.
     pub(super) fn fetch(
         &self,
-        pieces: impl IntoIterator<Item = usize>,
+        fragments: impl Iterator<Item = usize>,
         columns: &[usize],
     ) -> Result<Vec<RecordBatch>> {
-        let fragments = pieces.into_iter().flat_map(|piece| &self.pieces[piece]);
-        fragments
-            .map(|fragment| match fragment {
-                Fragment::Memory(rows) => Ok(rows.project(columns)?),
-                &Fragment::Disk { offset, length } => {
-                    Ok(self.read(offset, length)?.project(columns)?)
-                }
-            })
-            .collect()
+        let fetch = |fragment| match self.fragments[fragment] {
+            Fragment::Memory(ref rows) => Ok(rows.project(columns)?),
+            Fragment::Disk { offset, length } => Ok(self.read(offset, length)?.project(columns)?),
+        };
+        fragments.map(fetch).collect()
     }
 
     fn write(&self, rows: &RecordBatch, encoded: &mut Vec<u8>) -> Result<Fragment> {

@@ -30,6 +30,10 @@ impl Source for Memory {
             Ok(task(|| Ok(batch)))
         })))
     }
+
+    fn is_in_memory(&self) -> bool {
+        true
+    }
 }
 
 impl Data {

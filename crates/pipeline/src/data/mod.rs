@@ -48,6 +48,11 @@ pub trait Source: Send + Sync + 'static {
     ///
     /// If the rows cannot be reached.
     fn scan(&self, scan: &Scan) -> Result<Tasks>;
+
+    /// Whether its tasks only hand over batches that exist already, and so need no threads.
+    fn is_in_memory(&self) -> bool {
+        false
+    }
 }
 
 /// A lazy, re-readable stream of Arrow record batches. Clones share their source.
@@ -130,7 +135,7 @@ impl Data {
     pub(crate) fn read(&self, scan: &Scan) -> Result<Batches> {
         let tasks = self.source.scan(scan)?;
         let useful = scan.threads.get().min(tasks.size_hint().1.unwrap_or(usize::MAX));
-        let workers = if useful > 1 { useful } else { 0 };
+        let workers = if useful > 1 && !self.source.is_in_memory() { useful } else { 0 };
         Ok(Batches(Some(parallel_map(tasks, workers, |task| task?()))))
     }
 }

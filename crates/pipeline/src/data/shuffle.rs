@@ -31,29 +31,31 @@ impl Source for Shuffled {
             (Arc::new(self.schema().project(&scan.columns)?), scan.columns.clone());
         let mut rng = Rng::with_seed(self.seed);
         let windows = deal(&store, &mut rng);
-        let mut mix = move |pieces| {
-            Ok(Window::new(&schema, store.fetch(pieces, &columns)?, &mut rng).tasks())
+        let mut mix = move |fragments: Vec<_>| {
+            Ok(Window::new(&schema, store.fetch(fragments.into_iter(), &columns)?, &mut rng)
+                .tasks())
         };
         // A lone window knows its count of tasks, which spares small data its threads.
         match <[_; 1]>::try_from(windows) {
-            Ok([pieces]) => Ok(Box::new(mix(pieces)?.map(Ok))),
+            Ok([fragments]) => Ok(Box::new(mix(fragments)?.map(Ok))),
             Err(windows) => Ok(Box::new(windows.into_iter().map(mix).flatten_ok())),
         }
     }
 }
 
 /// Deals the pieces to windows like cards, so that each window gets its share of every stretch.
+/// A window is given as its fragments.
 fn deal(store: &Store, rng: &mut Rng) -> Vec<Vec<usize>> {
     // Rounded, so that the order does not hang on a few bytes of padding.
     let piece_bytes =
         (store.bytes / store.rows.max(1) * PIECE_ROWS).max(PIECE_ROWS * 64).next_power_of_two();
-    let count = store.pieces().div_ceil(WINDOW_BYTES.div_ceil(piece_bytes));
+    let count = store.pieces.len().div_ceil(WINDOW_BYTES.div_ceil(piece_bytes));
     let mut windows = vec![Vec::new(); count];
-    for piece in 0..store.pieces() {
+    for piece in 0..store.pieces.len() {
         if piece % count == 0 {
             rng.shuffle(&mut windows);
         }
-        windows[piece % count].push(piece);
+        windows[piece % count].extend(store.pieces[piece].clone());
     }
     windows
 }

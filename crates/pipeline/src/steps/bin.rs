@@ -1,3 +1,4 @@
+use std::iter::successors;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -5,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::statistics::{Reservoir, summarise};
 use super::{Encoded, Encoder, names};
-use crate::{Accept, ColumnWriter, Estimator, Fitting, Kind, Plan, Shape, StepError, Value};
+use crate::{
+    Accept, ColumnWriter, Estimator, Fitting, Kind, Layout, Plan, Shape, StepError, Value,
+};
 
 /// Sorts numbers into bins of about equal counts, each of which is a feature. Missing is one more.
 ///
@@ -17,12 +20,19 @@ pub struct Bin {
     output: String,
     splits: Vec<usize>,
     exact_up_to: usize,
+    finest_only: bool,
 }
 
 impl Bin {
     /// Writes the features of `columns` to `output`, with 16 bins each.
     pub fn new(columns: impl IntoIterator<Item: Into<String>>, output: impl Into<String>) -> Self {
-        Self { columns: names(columns), output: output.into(), splits: vec![16], exact_up_to: 0 }
+        Self {
+            columns: names(columns),
+            output: output.into(),
+            splits: vec![16],
+            exact_up_to: 0,
+            finest_only: false,
+        }
     }
 
     /// Makes this many bins, at least 2.
@@ -43,6 +53,19 @@ impl Bin {
     pub fn exact_up_to(self, values: usize) -> Self {
         Self { exact_up_to: values, ..self }
     }
+
+    /// Gives a number the feature of its finest bin alone, and leaves it to the learner to read the
+    /// nesting from the column's [`Layout`].
+    #[must_use]
+    pub fn finest_only(self) -> Self {
+        Self { finest_only: true, ..self }
+    }
+
+    fn bins_of(&self, sorted: &[f64]) -> Bins {
+        let is_exact = sorted.iter().dedup().nth(self.exact_up_to).is_none();
+        let splits = self.splits.iter().copied().chain(is_exact.then_some(usize::MAX));
+        Bins { finest_only: self.finest_only, ..Bins::fit(sorted, &splits.collect_vec()) }
+    }
 }
 
 impl Estimator for Bin {
@@ -62,8 +85,7 @@ impl Estimator for Bin {
         }
         let count = self.columns.len();
         Ok(summarise(vec![Reservoir::one_of(count); count], Reservoir::add, |columns| {
-            let fit =
-                |column: Reservoir| Bins::fit(&column.sorted(), &self.splits, self.exact_up_to);
+            let fit = |column: Reservoir| self.bins_of(&column.sorted());
             Encoded::new(&self.columns, &self.output, columns.into_iter().map(fit).collect())
         }))
     }
@@ -74,43 +96,40 @@ impl Estimator for Bin {
 pub struct Bins {
     /// Where each of the finest bins but the first starts.
     edges: Vec<f64>,
-    /// For each of the finest bins, the features of all the bins that hold it, widest first.
-    paths: Vec<Vec<u32>>,
-    /// The count of bins at all levels, which is also the feature for a missing value.
-    count: u32,
+    /// The feature of each of the finest bins.
+    finest: Vec<u32>,
+    /// The wider bin that holds each bin, if any. The feature after them all is for a missing value.
+    parents: Vec<Option<u32>>,
+    finest_only: bool,
 }
 
 impl Bins {
-    /// Bins for some sorted numbers, as [`Bin::nested`] and [`Bin::exact_up_to`] describe.
-    pub fn fit(sorted: &[f64], splits: &[usize], exact_up_to: usize) -> Self {
-        let is_exact = sorted.iter().dedup().nth(exact_up_to).is_none();
-        let splits: Vec<_> = splits.iter().copied().chain(is_exact.then_some(usize::MAX)).collect();
+    /// Nested bins for some sorted numbers, as [`Bin::nested`] describes.
+    pub fn fit(sorted: &[f64], splits: &[usize]) -> Self {
         let mut bins = Self::default();
-        bins.split(sorted, 0..sorted.len(), &splits, &mut Vec::new());
+        bins.split(sorted, 0..sorted.len(), splits, None);
         bins
     }
 
-    fn split(
-        &mut self,
-        sorted: &[f64],
-        range: Range<usize>,
-        splits: &[usize],
-        path: &mut Vec<u32>,
-    ) {
+    fn split(&mut self, sorted: &[f64], range: Range<usize>, splits: &[usize], bin: Option<u32>) {
         let cuts = splits.first().map_or(Vec::new(), |&count| cuts(&sorted[range.clone()], count));
         if cuts.is_empty() {
             if range.start > 0 {
                 let (below, first) = (sorted[range.start - 1], sorted[range.start]);
                 self.edges.push(below.midpoint(first).max(below.next_up()));
             }
-            return self.paths.push(path.clone());
+            let bin = bin.unwrap_or_else(|| self.add_bin(None));
+            return self.finest.push(bin);
         }
         for (start, end) in [0].into_iter().chain(cuts).chain([range.len()]).tuple_windows() {
-            path.push(self.count);
-            self.count += 1;
-            self.split(sorted, range.start + start..range.start + end, &splits[1..], path);
-            path.pop();
+            let inner = self.add_bin(bin);
+            self.split(sorted, range.start + start..range.start + end, &splits[1..], Some(inner));
         }
+    }
+
+    fn add_bin(&mut self, parent: Option<u32>) -> u32 {
+        self.parents.push(parent);
+        self.parents.len() as u32 - 1
     }
 
     /// Where each of the finest bins but the first starts.
@@ -118,13 +137,16 @@ impl Bins {
         &self.edges
     }
 
-    /// The features of a value, widest bin first.
+    /// Which of the finest bins holds a number, counted from the lowest.
     #[inline]
-    pub fn path(&self, value: Option<f64>) -> &[u32] {
-        match value {
-            Some(number) => &self.paths[self.edges.partition_point(|&edge| edge <= number)],
-            None => std::slice::from_ref(&self.count),
-        }
+    pub fn position(&self, number: f64) -> usize {
+        self.edges.partition_point(|&edge| edge <= number)
+    }
+
+    /// The features of the finest bin at `position`, and of each wider bin that holds it.
+    #[inline]
+    pub fn path(&self, position: usize) -> impl Iterator<Item = u32> {
+        successors(Some(self.finest[position]), |&bin| self.parents[bin as usize])
     }
 }
 
@@ -147,24 +169,23 @@ impl Encoder for Bins {
 
     #[inline]
     fn size(&self) -> usize {
-        self.count as usize + 1
+        self.parents.len() + 1
     }
 
     #[inline(always)]
     fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter) {
-        self.path(value.number()).iter().for_each(|bin| features.push_feature(start + bin, 1.0));
+        let mut push = |bin| features.push_feature(start + bin, 1.0);
+        match value.number().map(|number| self.position(number)) {
+            None => push(self.parents.len() as u32),
+            Some(position) if self.finest_only => push(self.finest[position]),
+            Some(position) => self.path(position).for_each(push),
+        }
     }
 
-    fn describe(&self, index: usize) -> String {
-        let finest = self.paths.iter().positions(|path| path.contains(&(index as u32)));
-        let Some((first, last)) = finest.minmax().into_option() else {
-            return "(missing)".to_owned();
-        };
-        match (first.checked_sub(1).map(|edge| self.edges[edge]), self.edges.get(last)) {
-            (Some(low), Some(high)) => format!("{low} to {high}"),
-            (Some(low), None) => format!("{low} and up"),
-            (None, Some(high)) => format!("below {high}"),
-            (None, None) => "any number".to_owned(),
+    fn layout(&self) -> Layout {
+        match self.finest_only {
+            true => Layout::Nested(self.parents.iter().copied().chain([None]).collect()),
+            false => Layout::Free,
         }
     }
 }

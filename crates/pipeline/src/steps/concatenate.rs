@@ -3,8 +3,8 @@ use serde::{Deserialize, Serialize};
 use super::encode::check_size;
 use super::names;
 use crate::{
-    Accept, Column, ColumnWriter, Estimator, Fitting, Kind, Output, Part, Plan, Rows, Shape,
-    StepError, Transformer, Value, to_json,
+    Accept, Column, ColumnWriter, Estimator, Fitting, Kind, Layout, Output, Part, Plan, Rows,
+    Shape, StepError, Transformer, Value, to_json,
 };
 
 pub(super) const NAME: &str = "concatenate";
@@ -44,7 +44,7 @@ impl Estimator for Concatenate {
             let size = if *kind == Kind::Number { 1 } else { detail.size };
             inputs.push(Input { name: name.clone(), kind: *kind, size });
             match detail.parts.as_slice() {
-                [] => parts.push(Part { column: name.clone(), size }),
+                [] => parts.push(Part { column: name.clone(), size, layout: Layout::Free }),
                 inner => parts.extend_from_slice(inner),
             }
         }

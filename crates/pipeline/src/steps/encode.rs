@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Accept, Column, ColumnWriter, Kind, Output, Part, Plan, Rows, StepError, Transformer, Value,
-    to_json,
+    Accept, Column, ColumnWriter, Kind, Layout, Output, Part, Plan, Rows, StepError, Transformer,
+    Value, to_json,
 };
 
 /// Turns the values of one column into features. [`Encoded`] makes a step of several.
@@ -22,8 +22,10 @@ pub trait Encoder: Debug + Serialize + Send + Sync + 'static {
     /// Adds the features of one value to the open row, with `start` added to each index.
     fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter);
 
-    /// What a feature of the run stands for, in a few words.
-    fn describe(&self, index: usize) -> String;
+    /// How the features of the run relate.
+    fn layout(&self) -> Layout {
+        Layout::OneOf
+    }
 }
 
 /// A fitted step that lays the features of some columns end to end, in one features column.
@@ -71,9 +73,11 @@ impl<E: Encoder> Transformer for Encoded<E> {
     }
 
     fn plan(&self) -> Plan {
-        let parts = self
-            .encoders()
-            .map(|(column, encoder)| Part { column: column.to_owned(), size: encoder.size() });
+        let parts = self.encoders().map(|(column, encoder)| Part {
+            column: column.to_owned(),
+            size: encoder.size(),
+            layout: encoder.layout(),
+        });
         Plan::new()
             .reads(&self.columns, E::ACCEPT)
             .writes(Column::features(&self.output, parts.collect()))

@@ -68,8 +68,4 @@ impl Encoder for Buckets {
         let hash = value.with_category(|category| xxh3_64(category.unwrap_or_default().as_bytes()));
         features.push_feature(start + (hash as u32 & self.mask), 1.0);
     }
-
-    fn describe(&self, index: usize) -> String {
-        format!("bucket {index}")
-    }
 }

@@ -120,9 +120,4 @@ impl Encoder for Categories {
         });
         features.push_feature(start + index as u32, 1.0);
     }
-
-    fn describe(&self, index: usize) -> String {
-        let rest = if index == self.values.len() { "(missing)" } else { "(other)" };
-        self.values.get_index(index).map_or(rest, String::as_str).to_owned()
-    }
 }

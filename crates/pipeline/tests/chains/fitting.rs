@@ -60,8 +60,8 @@ fn the_shape_is_known_before_fitting_and_sizes_after() {
     assert_eq!(before.columns(), [Column::new("features", Kind::Features)]);
 
     let after = chain.fit(&flats()).unwrap().output_shape(&flats().shape()).unwrap();
-    let parts =
-        [("area", 1), ("town", 4)].map(|(column, size)| Part { column: column.into(), size });
+    let parts = [("area", 1, Layout::Free), ("town", 4, Layout::OneOf)];
+    let parts = parts.map(|(column, size, layout)| Part { column: column.into(), size, layout });
     assert_eq!(after.columns(), [Column::features("features", parts.into())]);
 }
 

@@ -77,14 +77,16 @@ fn nested_bins_give_a_feature_at_each_level() {
     let data = table([("n", numbers([Some(-9.0), Some(1.0), Some(f64::INFINITY), None]))]);
     assert_eq!(
         indices(&fitted.transform(&data).unwrap()),
-        [vec![0, 1], vec![0, 2], vec![3, 5], vec![6]]
+        [vec![1, 0], vec![2, 0], vec![5, 3], vec![6]]
     );
+}
 
-    let bins = fitted.encoders().next().unwrap().1;
-    assert_eq!(
-        [0, 2, 5, 6].map(|index| bins.describe(index)),
-        ["below 1.5", "0.5 to 1.5", "2.5 and up", "(missing)"]
-    );
+#[test]
+fn the_finest_bins_tell_how_they_nest() {
+    let output = run(Bin::new(["n"], "f").nested([2, 2]).finest_only(), &counting(4));
+    assert_eq!(indices(&output), [[1], [2], [4], [5]]);
+    let parents = vec![None, Some(0), Some(0), None, Some(3), Some(3), None];
+    assert_eq!(output.shape().columns()[1].detail.parts[0].layout, Layout::Nested(parents));
 }
 
 #[test]

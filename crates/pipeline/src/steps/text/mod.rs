@@ -10,8 +10,8 @@ use self::grams::{Buffers, Grams, is_words};
 use super::encode::check_size;
 use super::tally::Tally;
 use crate::{
-    Accept, Column, ColumnWriter, Estimator, Fitting, Kind, Output, Part, Plan, Rows, Shape,
-    StepError, Transformer, to_json,
+    Accept, Column, ColumnWriter, Estimator, Fitting, Kind, Layout, Output, Part, Plan, Rows,
+    Shape, StepError, Transformer, to_json,
 };
 
 pub(super) const NAME: &str = "text features";
@@ -164,7 +164,8 @@ impl Transformer for FittedTextFeatures {
     }
 
     fn plan(&self) -> Plan {
-        let parts = vec![Part { column: self.input.clone(), size: self.size() }];
+        let parts =
+            vec![Part { column: self.input.clone(), size: self.size(), layout: Layout::Free }];
         Plan::new()
             .reads([&self.input], Accept::Category)
             .writes(Column::features(&self.output, parts))
