@@ -54,6 +54,12 @@ pub enum Error {
     #[error("there are {left} {what} for {right} {of}; give one for each")]
     Lengths { what: &'static str, left: usize, of: &'static str, right: usize },
 
+    /// The runs of a sparse row are out of order, or reach past its end.
+    #[error(
+        "a namespace starts at {start} in a row of {len}; runs must be in order, inside the row"
+    )]
+    Run { start: u32, len: usize },
+
     /// A feature's value is not a number, or its square is not.
     #[error("feature {index} has the value {value:e}; values must be finite and within ±1e19")]
     FeatureValue { index: u32, value: f32 },
@@ -65,6 +71,10 @@ pub enum Error {
     /// An importance is negative or not finite.
     #[error("the importance is {0}; it must be finite and not negative")]
     Importance(f32),
+
+    /// An offset is not finite.
+    #[error("the offset is {0}; it must be finite")]
+    Offset(f32),
 
     /// A label makes no sense to the loss or the reduction.
     #[error("the label is {found}; it must be {expected}")]

@@ -48,7 +48,7 @@ impl Loss {
     /// gives it.
     pub fn value(self, score: f32, label: f32) -> f32 {
         let error = label - score;
-        let log_loss = |margin: f32| (-margin).exp().ln_1p();
+        let log_loss = |margin: f32| (-margin).max(0.0) + (1.0 + (-margin.abs()).exp()).ln();
         match self {
             Self::Squared | Self::Classic => error * error,
             Self::Logistic => log_loss(label * score),

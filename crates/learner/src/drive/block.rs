@@ -130,6 +130,6 @@ impl<Label> Stored<'_, Label> {
         let features = self.lines.get(0).unwrap_or_default().followed_by(&self.next);
         let Entry { importance, offset, .. } = *self.entry;
         let rest = self.lines.slice(1..self.lines.len());
-        E::from_lines(Example { features, importance, offset }, rest)
+        E::from_lines(Example { importance, offset, ..Example::new(features) }, rest)
     }
 }

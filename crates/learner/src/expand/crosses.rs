@@ -67,7 +67,9 @@ impl Crosses {
     fn fill_wildcards(&self, term: &[u8], choices: &[u8]) -> Vec<Vec<u8>> {
         let fill = |picks: Vec<u8>| {
             let mut picks = picks.into_iter();
-            let pick = |&byte: &u8| if byte == WILDCARD { picks.next() } else { Some(byte) };
+            let pick = |&byte: &u8| {
+                if byte == WILDCARD { picks.next() } else { Some(byte) }
+            };
             term.iter().filter_map(pick).collect()
         };
         let wildcards = term.iter().filter(|&&byte| byte == WILDCARD).count();
@@ -108,7 +110,11 @@ pub(super) struct Plan {
 pub(super) struct Plans(Vec<Plan>);
 
 impl Plans {
-    pub(super) fn resolve(&mut self, crosses: &Crosses, present: &[u8]) -> &[Vec<u8>] {
+    pub(super) fn resolve(
+        &mut self,
+        crosses: &Crosses,
+        present: impl Iterator<Item = u8>,
+    ) -> &[Vec<u8>] {
         let known = self.0.iter().position(|plan| plan.crosses == *crosses);
         let position = known.unwrap_or_else(|| {
             self.0.push(Plan { crosses: crosses.clone(), ..Plan::default() });
@@ -116,7 +122,7 @@ impl Plans {
         });
         let plan = &mut self.0[position];
         let covered_before = plan.namespaces.len();
-        for &namespace in present {
+        for namespace in present {
             let (word, bit) =
                 (&mut plan.covered[usize::from(namespace / 64)], 1 << (namespace % 64));
             if *word & bit == 0 {

@@ -1,57 +1,72 @@
-//! Where each namespace's features go when an example is sorted by namespace.
+//! Where each namespace's features are among an example's.
 
 use std::ops::Range;
 
-use crate::{Features, Result};
-
-/// The bookkeeping of a counting sort, reset in time proportional to the namespaces present.
+/// The span of each namespace. It is reset in time proportional to the namespaces present.
 #[derive(Debug)]
 pub(super) struct Groups {
-    /// In order of first appearance.
-    present: Vec<u8>,
+    /// Each stretch of features of one namespace, in the order given.
+    parts: Vec<(u8, Range<usize>)>,
+    /// The first part of each namespace, which is all of it unless `scattered`.
     spans: Box<[Range<usize>; 256]>,
+    scattered: bool,
 }
 
 impl Groups {
-    /// Sets an empty span at the place of each namespace of `features`, those in `first` before
-    /// the others. Gives the span of all the others.
-    pub(super) fn lay_out(
-        &mut self,
-        features: &Features<'_>,
-        first: &[u8],
-    ) -> Result<Range<usize>> {
-        for namespace in self.present.drain(..) {
-            self.spans[usize::from(namespace)] = 0..0;
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        for (namespace, _) in &self.parts {
+            self.spans[usize::from(*namespace)] = 0..0;
         }
-        features.try_for_each_part(&mut |namespace, part| {
-            let size = &mut self.spans[usize::from(namespace)].end;
-            if *size == 0 {
-                self.present.push(namespace);
-            }
-            *size += part.len();
-            Ok(())
-        })?;
-
-        let mut end = 0;
-        let mut place = |in_first| {
-            for namespace in self.present.iter().filter(|byte| first.contains(byte) == in_first) {
-                let span = &mut self.spans[usize::from(*namespace)];
-                end += std::mem::replace(span, end..end).end;
-            }
-            end
-        };
-        Ok(place(true)..place(false))
+        self.parts.clear();
+        self.scattered = false;
     }
 
-    /// Lengthens a namespace's span, and gives the new part.
-    pub(super) fn grow(&mut self, namespace: u8, len: usize) -> Range<usize> {
-        let end = &mut self.spans[usize::from(namespace)].end;
-        *end += len;
-        *end - len..*end
+    /// Notes that the features at `part` are in `namespace`.
+    #[inline]
+    pub(super) fn note(&mut self, namespace: u8, part: Range<usize>) {
+        if part.is_empty() {
+            return;
+        }
+        let span = &mut self.spans[usize::from(namespace)];
+        if span.end == 0 {
+            *span = part.clone();
+        } else {
+            self.scattered = true;
+        }
+        self.parts.push((namespace, part));
     }
 
-    pub(super) fn present(&self) -> &[u8] {
-        &self.present
+    /// Whether some namespace comes in several parts.
+    pub(super) fn are_scattered(&self) -> bool {
+        self.scattered
+    }
+
+    /// Brings each namespace together where it first appears, and those in `first` before the
+    /// others, by calling `copy` on each part in its new order. Gives where the others start.
+    pub(super) fn gather(&mut self, first: &[u8], mut copy: impl FnMut(Range<usize>)) -> usize {
+        let Self { parts, spans, .. } = self;
+        parts.sort_unstable_by_key(|(namespace, part)| {
+            (!first.contains(namespace), spans[usize::from(*namespace)].start, part.start)
+        });
+        let (mut end, mut others) = (0, 0);
+        for group in parts.chunk_by(|left, right| left.0 == right.0) {
+            let (namespace, start) = (group[0].0, end);
+            for (_, part) in group {
+                copy(part.clone());
+                end += part.len();
+            }
+            spans[usize::from(namespace)] = start..end;
+            if first.contains(&namespace) {
+                others = end;
+            }
+        }
+        others
+    }
+
+    /// The namespaces that have features, some perhaps more than once.
+    pub(super) fn present(&self) -> impl Iterator<Item = u8> {
+        self.parts.iter().map(|(namespace, _)| *namespace)
     }
 
     #[inline]
@@ -62,6 +77,6 @@ impl Groups {
 
 impl Default for Groups {
     fn default() -> Self {
-        Self { present: Vec::new(), spans: Box::new([const { 0..0 }; 256]) }
+        Self { parts: Vec::new(), spans: Box::new([const { 0..0 }; 256]), scattered: false }
     }
 }

@@ -26,6 +26,7 @@ pub(crate) struct Recipe<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Terms {
     list: List,
+    spare: List,
     groups: Groups,
     plans: Plans,
 }
@@ -38,14 +39,22 @@ impl Terms {
         features: &Features<'_>,
         recipe: Recipe<'_>,
     ) -> Result<()> {
-        let Self { list, groups, plans } = self;
-        list.used = groups.lay_out(features, recipe.crossed_only)?;
-        list.make_room(0);
-        features.try_for_each_part(&mut |namespace, part| {
-            let span = groups.grow(namespace, part.len());
-            part.copy_to(&mut list.indices[span.clone()], &mut list.values[span]);
-            Ok(())
+        let Self { list, spare, groups, plans } = self;
+        list.clear();
+        groups.clear();
+        features.try_for_each_row(&mut |row| {
+            let span = list.grow(row.len());
+            row.copy_to(&mut list.indices[span.clone()], &mut list.values[span.clone()]);
+            row.try_for_each_run(|namespace, run| {
+                groups.note(namespace, span.start + run.start..span.start + run.end);
+                Ok(())
+            })
         })?;
+        if groups.are_scattered() || !recipe.crossed_only.is_empty() {
+            std::mem::swap(list, spare);
+            list.clear();
+            list.used.start = groups.gather(recipe.crossed_only, |part| list.append(spare, part));
+        }
         if let Some(index) = recipe.intercept {
             let at = list.grow(1).start;
             (list.indices[at], list.values[at]) = (index, 1.0);
@@ -62,9 +71,10 @@ impl Terms {
     }
 
     /// Refuses values that cannot be learned from, drops zeros, and pads the last chunk.
-    pub(crate) fn check(&mut self, level: Level) -> Result<()> {
+    #[inline(always)]
+    pub(crate) fn check<S: Simd>(&mut self, simd: S) -> Result<()> {
         self.list.pad();
-        let (largest, zeros) = dispatch!(level, simd => survey(simd, self.chunks().1));
+        let (largest, zeros) = survey(simd, self.chunks().1);
         if largest > MAX_VALUE.to_bits() {
             let invalid = |(_, value): &(u32, f32)| value.is_nan() || value.abs() > MAX_VALUE;
             let (index, value) = self.iter().find(invalid).unwrap_or_default();
@@ -87,17 +97,16 @@ impl Terms {
     }
 
     #[inline]
-    pub(crate) fn indices(&self) -> &[u32] {
-        &self.list.indices[self.list.used.clone()]
+    pub(crate) fn values(&self) -> &[f32] {
+        &self.list.values[self.list.used.clone()]
     }
 
-    #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, f32)> {
-        let values = &self.list.values[self.list.used.clone()];
-        self.indices().iter().copied().zip(values.iter().copied())
+        let indices = &self.list.indices[self.list.used.clone()];
+        indices.iter().copied().zip(self.values().iter().copied())
     }
 
-    /// The checked terms in whole chunks. Only padding has the value zero.
+    /// The terms in whole chunks. After a check, only padding has the value zero.
     #[inline]
     pub(crate) fn chunks(&self) -> (&[[u32; LANES]], &[Chunk]) {
         let List { indices, values, used } = &self.list;
@@ -128,6 +137,18 @@ struct List {
 }
 
 impl List {
+    #[inline]
+    fn clear(&mut self) {
+        self.used = 0..0;
+        self.make_room(0);
+    }
+
+    fn append(&mut self, other: &Self, part: Range<usize>) {
+        let span = self.grow(part.len());
+        self.indices[span.clone()].copy_from_slice(&other.indices[part.clone()]);
+        self.values[span].copy_from_slice(&other.values[part]);
+    }
+
     #[inline]
     fn make_room(&mut self, additional: usize) {
         let needed = self.used.end + additional + LANES;

@@ -102,7 +102,7 @@ impl FeatureBuffer {
         line.checked_sub(1).map_or_else(Position::default, |previous| self.line_ends[previous])
     }
 
-    #[inline]
+    #[inline(always)]
     fn between(&self, start: Position, end: Position) -> Features<'_> {
         Features::in_namespaces(
             &self.indices[start.feature..end.feature],
@@ -161,7 +161,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The features of a line, if there is such a line.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, line: usize) -> Option<Features<'a>> {
         (line < self.len()).then(|| self.line(self.start + line))
     }
@@ -179,7 +179,7 @@ impl<'a> Lines<'a> {
         Self { buffer: self.buffer, start: self.start.saturating_add(range.start).min(end), end }
     }
 
-    #[inline]
+    #[inline(always)]
     fn line(&self, line: usize) -> Features<'a> {
         self.buffer.between(self.buffer.line_start(line), self.buffer.line_ends[line])
     }

@@ -1,6 +1,6 @@
 //! The two kinds of example. Neither holds a label, and no learner can change one.
 
-use crate::{Features, Lines};
+use crate::{Features, Lines, Loss};
 
 /// A kind of example: [`Example`] or [`MultiExample`].
 pub trait Input<'a>: Copy {
@@ -24,13 +24,15 @@ pub struct Example<'a> {
     /// A value that is added to the raw score, so that the weights learn the rest. Default: 0.
     #[doc(alias = "base", alias = "initial")]
     pub offset: f32,
+    /// How a reduction wants the base to treat it. Default: as any other.
+    pub overrides: &'a Overrides,
 }
 
 impl<'a> Example<'a> {
     /// An example of importance 1, with no offset.
     #[inline]
     pub fn new(features: Features<'a>) -> Self {
-        Self { features, importance: 1.0, offset: 0.0 }
+        Self { features, importance: 1.0, offset: 0.0, overrides: &Overrides::NONE }
     }
 
     /// The same example with another importance.
@@ -43,6 +45,12 @@ impl<'a> Example<'a> {
     #[inline]
     pub fn with_offset(self, offset: f32) -> Self {
         Self { offset, ..self }
+    }
+
+    /// The same example, treated in another way.
+    #[inline]
+    pub fn with_overrides(self, overrides: &'a Overrides) -> Self {
+        Self { overrides, ..self }
     }
 
     /// The same example, with `extra` after its own features.
@@ -64,6 +72,24 @@ impl<'a> Input<'a> for Example<'a> {
     fn importance(&self) -> f32 {
         self.importance
     }
+}
+
+/// Settings of the base learner that a reduction replaces for one call, as a hidden layer does
+/// whose units have a loss and a range of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Overrides {
+    /// Another loss. Default: none.
+    pub loss: Option<Loss>,
+    /// Another lowest and highest score. The label then leaves the learner's own range alone.
+    /// Default: none.
+    pub clip: Option<(f32, f32)>,
+    /// Whether to leave the intercept out. Default: `false`.
+    pub no_intercept: bool,
+}
+
+impl Overrides {
+    /// Nothing is replaced.
+    pub const NONE: Self = Self { loss: None, clip: None, no_intercept: false };
 }
 
 /// An example of several lines: a shared context and its actions.

@@ -1,5 +1,7 @@
 //! A borrowed view of one line's features.
 
+use std::ops::Range;
+
 use ndarray::{ArrayBase, ArrayView1, Ix1, ViewRepr};
 
 use crate::{Error, Result};
@@ -59,26 +61,46 @@ enum Source<'a> {
     Joined(&'a Features<'a>, &'a Features<'a>),
 }
 
-/// Consecutive features of one namespace.
+/// One of the rows of which a view is made.
 #[derive(Clone, Copy)]
-pub(crate) enum Part<'a> {
-    Sparse(&'a [u32], &'a [f32]),
+pub(crate) enum Row<'a> {
+    Sparse { indices: &'a [u32], values: &'a [f32], runs: &'a [Run] },
     Dense(&'a View<'a>),
 }
 
-impl Part<'_> {
+impl Row<'_> {
     #[inline]
     pub(crate) fn len(self) -> usize {
         match self {
-            Self::Sparse(indices, _) => indices.len(),
+            Self::Sparse { indices, .. } => indices.len(),
             Self::Dense(values) => values.len(),
         }
+    }
+
+    /// Visits the namespace and the span of each run, some of which may be empty.
+    #[inline]
+    pub(crate) fn try_for_each_run(
+        self,
+        mut visit: impl FnMut(u8, Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut namespace, mut start, len) = (DEFAULT_NAMESPACE, 0, self.len());
+        if let Self::Sparse { runs, .. } = self {
+            for run in runs {
+                let end = run.start as usize;
+                if end < start || end > len {
+                    return Err(Error::Run { start: run.start, len });
+                }
+                visit(namespace, start..end)?;
+                (namespace, start) = (run.namespace, end);
+            }
+        }
+        visit(namespace, start..len)
     }
 
     #[inline]
     pub(crate) fn copy_to(self, to_indices: &mut [u32], to_values: &mut [f32]) {
         match self {
-            Self::Sparse(indices, values) => {
+            Self::Sparse { indices, values, .. } => {
                 to_indices.copy_from_slice(indices);
                 to_values.copy_from_slice(values);
             }
@@ -86,6 +108,13 @@ impl Part<'_> {
                 to_indices.iter_mut().zip(0..).for_each(|(to, index)| *to = index);
                 values.assign_to(to_values);
             }
+        }
+    }
+
+    fn get(self, at: usize) -> (u32, f32) {
+        match self {
+            Self::Sparse { indices, values, .. } => (indices[at], values[at]),
+            Self::Dense(values) => (at as u32, values[at]),
         }
     }
 }
@@ -133,43 +162,31 @@ impl<'a> Features<'a> {
     ///
     /// If the indices, values and runs of a sparse row do not fit together, or `visit` fails.
     pub fn try_for_each(&self, mut visit: impl FnMut(Feature) -> Result<()>) -> Result<()> {
-        self.try_for_each_part(&mut |namespace, part| {
-            let visit = |(index, &value)| visit(Feature { namespace, index, value });
-            match part {
-                Part::Sparse(ids, values) => ids.iter().copied().zip(values).try_for_each(visit),
-                Part::Dense(values) => (0..).zip(values).try_for_each(visit),
-            }
+        self.try_for_each_row(&mut |row| {
+            row.try_for_each_run(|namespace, span| {
+                let mut features = span.map(|at| row.get(at));
+                features.try_for_each(|(index, value)| visit(Feature { namespace, index, value }))
+            })
         })
     }
 
-    /// Visits the features in parts, none of which is empty.
-    pub(crate) fn try_for_each_part(
+    #[inline]
+    pub(crate) fn try_for_each_row(
         &self,
-        visit: &mut impl FnMut(u8, Part<'_>) -> Result<()>,
+        visit: &mut impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut visit_part = |namespace, part: Part<'_>| {
-            if part.len() > 0 { visit(namespace, part) } else { Ok(()) }
-        };
-        match self.source {
-            Source::Sparse { indices, values, runs } => {
+        match &self.source {
+            &Source::Sparse { indices, values, runs } => {
                 let (left, right) = (values.len(), indices.len());
                 if left != right {
                     return Err(Error::Lengths { what: "values", left, of: "indices", right });
                 }
-                let (mut namespace, mut start) = (DEFAULT_NAMESPACE, 0);
-                for run in runs {
-                    let end = run.start as usize;
-                    let in_order = (start..=right).contains(&end);
-                    Error::check_setting(in_order, "Run::start", end, "in order, inside the row")?;
-                    visit_part(namespace, Part::Sparse(&indices[start..end], &values[start..end]))?;
-                    (namespace, start) = (run.namespace, end);
-                }
-                visit_part(namespace, Part::Sparse(&indices[start..], &values[start..]))
+                visit(Row::Sparse { indices, values, runs })
             }
-            Source::Dense(values) => visit_part(DEFAULT_NAMESPACE, Part::Dense(&values)),
+            Source::Dense(values) => visit(Row::Dense(values)),
             Source::Joined(first, second) => {
-                first.try_for_each_part(visit)?;
-                second.try_for_each_part(visit)
+                first.try_for_each_row(visit)?;
+                second.try_for_each_row(visit)
             }
         }
     }

@@ -7,24 +7,19 @@ use mlkit_files::Container;
 use serde_json::Value;
 
 use super::lookahead::Lookahead;
+use super::rows::Rows;
 use super::{Linear, LinearSettings, Slot, Workspace};
-use crate::expand::Terms;
 use crate::prediction::Scalar;
 use crate::problem::Regression;
 use crate::vector::LANES;
 use crate::{BaseLearner, Error, Example, Features, Layer, Learner, Loss, Result, Scratch};
 
 impl Linear {
-    /// The rows of the features that are said to follow. Any fault of theirs can wait its turn.
+    /// The rows of the features that are said to follow.
     #[inline]
-    fn look_ahead<'a>(&self, features: &Features<'_>, terms: &'a mut Terms) -> Lookahead<'a> {
-        let recipe = self.settings.recipe();
-        match features.next().filter(|_| self.table.layout.outgrows_cache()) {
-            Some(next) if terms.expand(self.level, next, recipe).is_ok() => {
-                Lookahead(terms.indices())
-            }
-            _ => Lookahead(&[]),
-        }
+    fn look_ahead<'a>(&self, features: &Features<'_>, rows: &'a mut Rows) -> Lookahead<'a> {
+        let next = features.next().filter(|_| self.table.layout.outgrows_cache());
+        next.map_or_else(Lookahead::default, |next| Lookahead(rows.preview(self, next)))
     }
 
     #[inline]
@@ -67,16 +62,16 @@ impl Learner for Linear {
         out: &mut Scalar,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let Workspace { terms, next_terms, sums, step } = &mut scratch.linear;
+        let Workspace { rows, next_rows, sums, step } = &mut scratch.linear;
         self.check_can_learn(example)?;
         let span = self.span(sub, 1)?;
-        self.expand(&example.features, terms)?;
-        self.take_in_label(*label)?;
+        rows.fill(self, example)?;
+        self.take_in_label(example, *label)?;
         // The three sweeps share the fetching, in parts that add up to a chunk.
-        let ahead = &mut self.look_ahead(&example.features, next_terms);
+        let ahead = &mut self.look_ahead(&example.features, next_rows);
         let out = slice::from_mut(out);
-        self.score::<3>(terms, example.offset, span, sums, ahead, out)?;
-        self.step(terms, example.importance, span, (slice::from_ref(label), out), step, ahead)?;
+        self.score::<3>(rows, example, span, sums, ahead, out)?;
+        self.step(rows, example, span, (slice::from_ref(label), out), step, ahead)?;
         self.fetch_rest(span, ahead);
         Ok(())
     }
@@ -99,11 +94,11 @@ impl Learner for Linear {
         out: &mut [Scalar],
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let Workspace { terms, next_terms, sums, .. } = &mut scratch.linear;
+        let Workspace { rows, next_rows, sums, .. } = &mut scratch.linear;
         let span = self.span(first, out.len())?;
-        self.expand(&example.features, terms)?;
-        let ahead = &mut self.look_ahead(&example.features, next_terms);
-        self.score::<LANES>(terms, example.offset, span, sums, ahead, out)?;
+        rows.fill(self, example)?;
+        let ahead = &mut self.look_ahead(&example.features, next_rows);
+        self.score::<LANES>(rows, example, span, sums, ahead, out)?;
         self.fetch_rest(span, ahead);
         Ok(())
     }
@@ -116,18 +111,18 @@ impl Learner for Linear {
         predictions: &[Scalar],
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let Workspace { terms, next_terms, step, .. } = &mut scratch.linear;
+        let Workspace { rows, next_rows, step, .. } = &mut scratch.linear;
         self.check_can_learn(example)?;
         Error::check_label_count(labels.len(), predictions.len())?;
         let span = self.span(first, labels.len())?;
-        self.expand(&example.features, terms)?;
+        rows.fill(self, example)?;
         // Predicting has fetched the weights, and with them all of a row that is not planar.
         let ahead = &mut if span.wide {
-            self.look_ahead(&example.features, next_terms)
+            self.look_ahead(&example.features, next_rows)
         } else {
-            Lookahead(&[])
+            Lookahead::default()
         };
-        self.step(terms, example.importance, span, (labels, predictions), step, ahead)
+        self.step(rows, example, span, (labels, predictions), step, ahead)
     }
 }
 
@@ -164,9 +159,10 @@ impl Layer for Linear {
             return Ok(0.0);
         }
         Error::check_importance(example.importance)?;
-        let (label, mut prediction) = (self.settings.loss.read_label(label)?, Scalar::default());
+        let (label, mut prediction) =
+            (self.loss_for(example).read_label(label)?, Scalar::default());
         self.predict(example, sub, &mut prediction, scratch)?;
-        Ok(self.probe(&scratch.linear.terms, example.importance, sub, prediction.clipped, label))
+        Ok(self.probe(&scratch.linear.rows, example, sub, prediction.clipped, label))
     }
 
     fn weight(&self, index: u32, sub: usize) -> Option<f32> {

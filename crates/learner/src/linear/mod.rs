@@ -7,6 +7,7 @@ mod learner;
 mod lookahead;
 mod narrow;
 mod rates;
+mod rows;
 mod score;
 mod settings;
 mod state;
@@ -19,6 +20,7 @@ use std::fmt;
 use std::ops::Range;
 
 use rates::Rates;
+use rows::Rows;
 pub use settings::{Clip, INTERCEPT_INDEX, InitialWeights, LinearSettings, UpdateRule};
 pub use state::{LinearState, NormSums, Penalties};
 use step::StepBuffers;
@@ -26,9 +28,8 @@ pub use storage::Term;
 pub use table::Slot;
 use table::{Layout, Table};
 
-use crate::expand::Terms;
 use crate::vector::{Chunk, LANES, Level};
-use crate::{Error, Features, Random, Result};
+use crate::{Error, Random, Result};
 
 /// A linear model over hashed features and their crosses, trained by online gradient descent.
 ///
@@ -124,12 +125,6 @@ impl Linear {
         let start = if wide { first % LANES } else { 0 };
         Ok(Span { wide, origin: first - start, start, end: start + len })
     }
-
-    #[inline]
-    fn expand(&self, features: &Features<'_>, terms: &mut Terms) -> Result<()> {
-        terms.expand(self.level, features, self.settings.recipe())?;
-        terms.check(self.level)
-    }
 }
 
 impl fmt::Debug for Linear {
@@ -169,22 +164,22 @@ impl Span {
 
     /// How many chunks hold a rate for each term in each sub-problem.
     #[inline]
-    fn rate_chunks(self, terms: &Terms) -> usize {
-        if self.wide { self.chunks() * terms.len() } else { self.end * terms.len().div_ceil(LANES) }
+    fn rate_chunks(self, rows: &Rows) -> usize {
+        if self.wide { self.chunks() * rows.len() } else { self.end * rows.len().div_ceil(LANES) }
     }
 }
 
 /// The linear learner's part of a [`Scratch`](crate::Scratch).
 #[derive(Debug, Default)]
 pub(crate) struct Workspace {
-    terms: Terms,
-    next_terms: Terms,
+    rows: Rows,
+    next_rows: Rows,
     sums: Vec<Chunk>,
     step: StepBuffers,
 }
 
 impl Workspace {
     pub(crate) fn feature_count(&self) -> usize {
-        self.terms.feature_count()
+        self.rows.terms.feature_count()
     }
 }

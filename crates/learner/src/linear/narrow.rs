@@ -3,14 +3,33 @@
 //! Terms may share a slot, and each must see what the earlier ones did to it. So the accumulators
 //! are changed one term at a time, which is cheap, and only the costly rates are vectors.
 
+use std::cell::Cell;
+
 use itertools::izip;
 
 use super::lookahead::Lookahead;
 use super::rates::{MIN_MAGNITUDE, Rates, outgrown};
+use super::rows::Rows;
 use super::state::truncate;
 use super::table::Table;
-use crate::expand::Terms;
 use crate::vector::*;
+
+/// One sub-problem's weights, sums of squared gradients, scales and stamps, each indexed by the
+/// start of a row. They have one length, so that one bounds check serves them all.
+#[inline(always)]
+fn columns(table: &mut Table, sub: usize) -> [&[Cell<f32>]; 4] {
+    let layout = table.layout;
+    let cells = Cell::from_mut(table.cells_mut()).as_slice_of_cells();
+    let (weight, len) = (layout.weight(sub), layout.row(u32::MAX) + 1);
+    let stamp = if layout.accumulators { layout.stamp(sub) } else { weight };
+    let column = |at: usize| &cells[at..][..len];
+    [
+        column(weight),
+        column(weight + layout.plane),
+        column(weight + 2 * layout.plane),
+        column(stamp),
+    ]
+}
 
 /// The sum of the weights times the values. Fetches `FETCH` rows ahead for each chunk.
 #[inline(always)]
@@ -18,19 +37,17 @@ pub(super) fn score<S: Simd, const FETCH: usize>(
     simd: S,
     table: &Table,
     sub: usize,
-    terms: &Terms,
+    rows: &Rows,
     threshold: f32,
     ahead: &mut Lookahead<'_>,
 ) -> f32 {
-    let layout = table.layout;
-    let cells = &table.cells()[layout.weight(sub)..];
-    let (indices, values) = terms.chunks();
+    let cells = &table.cells()[table.layout.weight(sub)..];
     let mut sum = splat(simd, 0.0);
-    for (indices, values) in izip!(indices, values) {
-        ahead.fetch::<FETCH>(&layout, cells);
+    for (starts, values) in rows.chunks() {
+        ahead.fetch::<FETCH, _>(cells);
         let mut weights = [0.0; LANES];
-        for (weight, &index) in izip!(&mut weights, indices) {
-            *weight = cells[layout.row(index)];
+        for (weight, &start) in izip!(&mut weights, starts) {
+            *weight = cells[start];
         }
         sum = truncate(load(simd, &weights), threshold).mul_add(load(simd, values), sum);
     }
@@ -50,30 +67,25 @@ pub(super) fn accumulate<S: Simd>(
     rates: Rates,
     table: &mut Table,
     sub: usize,
-    terms: &Terms,
+    rows: &Rows,
     term_rates: &mut [Chunk],
     ahead: &mut Lookahead<'_>,
 ) -> (f32, f32) {
-    let (simd, layout) = (squared_gradient.simd, table.layout);
-    let (plane, stamp) = (layout.plane, layout.stamp(sub) - layout.weight(sub));
-    assert!(plane < stamp && 2 * plane < stamp, "one check of a slot's end must cover it all");
-    let cells = &mut table.cells_mut()[layout.weight(sub)..];
-    let (indices, values) = terms.chunks();
+    let simd = squared_gradient.simd;
+    let [weights, sums, scales, stamps] = columns(table, sub);
     let (mut reach, mut norm) = (splat(simd, 0.0), splat(simd, 0.0));
     let mut position = 0;
-    for (indices, values, term_rates) in izip!(indices, values, term_rates) {
-        ahead.fetch::<3>(&layout, cells);
+    for ((starts, values), term_rates) in rows.chunks().zip(term_rates) {
+        ahead.fetch::<3, _>(weights);
         let magnitude = magnitudes(load(simd, values));
-        let mut sums = (squared_gradient * (magnitude * magnitude)).to_array();
-        let mut old_scales = [0.0; LANES];
-        for lane in 0..LANES {
-            let slot = &mut cells[layout.row(indices[lane])..][..=stamp];
-            sums[lane] += slot[plane];
-            slot[plane] = sums[lane];
-            let old_scale = slot[2 * plane];
-            old_scales[lane] = old_scale;
-            slot[2 * plane] = if old_scale > magnitude[lane] { old_scale } else { magnitude[lane] };
-            slot[stamp] = f32::from_bits(position);
+        let added = squared_gradient * (magnitude * magnitude);
+        let (mut new_sums, mut old_scales) = ([0.0; LANES], [0.0; LANES]);
+        for (lane, &start) in starts.iter().enumerate() {
+            let (sum, scale) = (sums[start].get() + added[lane], scales[start].get());
+            sums[start].set(sum);
+            scales[start].set(if scale > magnitude[lane] { scale } else { magnitude[lane] });
+            stamps[start].set(f32::from_bits(position));
+            (new_sums[lane], old_scales[lane]) = (sum, scale);
             position += 1;
         }
 
@@ -83,12 +95,12 @@ pub(super) fn accumulate<S: Simd>(
             let factors = rates.of_ratio(old_scale / magnitude).to_array();
             while to_shrink != 0 {
                 let lane = to_shrink.trailing_zeros() as usize % LANES;
-                cells[layout.row(indices[lane])] *= factors[lane];
+                weights[starts[lane]].update(|weight| weight * factors[lane]);
                 to_shrink &= to_shrink - 1;
             }
         }
 
-        let rated = rates.of(load(simd, &sums), old_scale.max(magnitude), magnitude);
+        let rated = rates.of(load(simd, &new_sums), old_scale.max(magnitude), magnitude);
         rated.rate.store_array(term_rates);
         (reach, norm) = (rated.add_reach(reach), rated.add_norm(norm));
     }
@@ -102,18 +114,17 @@ pub(super) fn probe<S: Simd>(
     rates: Rates,
     table: &Table,
     sub: usize,
-    terms: &Terms,
+    rows: &Rows,
 ) -> (f32, f32) {
     let simd = squared_gradient.simd;
-    let (indices, values) = terms.chunks();
     let (mut reach, mut norm) = (splat(simd, 0.0), splat(simd, 0.0));
-    for (indices, values) in izip!(indices, values) {
+    for (starts, values) in rows.chunks() {
         let magnitude = magnitudes(load(simd, values));
-        let slots = indices.map(|index| table.get(index, sub));
+        let slots = starts.map(|start| table.get_in_row(start, sub));
         let sums = load(simd, &slots.map(|slot| slot.squared_gradients));
+        let sums = squared_gradient.mul_add(magnitude * magnitude, sums);
         let scale = load(simd, &slots.map(|slot| slot.scale)).max(magnitude);
-        let rated =
-            rates.of(squared_gradient.mul_add(magnitude * magnitude, sums), scale, magnitude);
+        let rated = rates.of(sums, scale, magnitude);
         (reach, norm) = (rated.add_reach(reach), rated.add_norm(norm));
     }
     (reach.reduce_sum(), norm.reduce_sum())
@@ -121,29 +132,22 @@ pub(super) fn probe<S: Simd>(
 
 /// Moves each weight by `step` times its term's value, at the last rate that its slot was given.
 #[inline(always)]
-pub(super) fn apply<S: Simd>(
-    step: Vector<S>,
+pub(super) fn apply(
+    step: f32,
     table: &mut Table,
     sub: usize,
-    terms: &Terms,
+    rows: &Rows,
     term_rates: &[f32],
     ahead: &mut Lookahead<'_>,
 ) {
-    let layout = table.layout;
-    let stamp = layout.stamp(sub) - layout.weight(sub);
-    let cells = &mut table.cells_mut()[layout.weight(sub)..];
-    let (indices, values) = terms.chunks();
-    for (indices, values) in izip!(indices, values) {
-        ahead.fetch::<2>(&layout, cells);
-        let moves = (step * load(step.simd, values)).to_array();
-        for (&index, change) in izip!(indices, moves) {
-            let at = layout.row(index);
-            let rate = if layout.accumulators {
-                term_rates[cells[at + stamp].to_bits() as usize]
-            } else {
-                1.0
-            };
-            cells[at] += change * rate;
+    let has_rates = table.layout.accumulators;
+    let [weights, _, _, stamps] = columns(table, sub);
+    for (starts, values) in rows.chunks() {
+        ahead.fetch::<2, _>(weights);
+        for (&start, value) in izip!(starts, values) {
+            let rate =
+                if has_rates { term_rates[stamps[start].get().to_bits() as usize] } else { 1.0 };
+            weights[start].update(|weight| weight + step * value * rate);
         }
     }
 }

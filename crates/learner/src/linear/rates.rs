@@ -45,10 +45,11 @@ impl Rates {
         }
     }
 
-    /// The factor on every rate that makes up for the usual norm of an example.
+    /// The factor on every rate that makes up for the usual norm of an example, from the two
+    /// [`NormSums`](crate::NormSums).
     #[inline(always)]
-    pub(super) fn multiplier<S: Simd>(self, usual_norm: Vector<S>) -> Vector<S> {
-        self.of_ratio(inverse_sqrt(usual_norm.max(f32::MIN_POSITIVE)))
+    pub(super) fn multiplier<S: Simd>(self, importance: Vector<S>, norm: Vector<S>) -> Vector<S> {
+        self.of_ratio((importance.max(f32::MIN_POSITIVE) / norm.max(f32::MIN_POSITIVE)).sqrt())
     }
 
     /// The rates of weights whose accumulators have taken in features of this `magnitude`. Each

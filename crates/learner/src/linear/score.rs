@@ -3,18 +3,18 @@
 use itertools::izip;
 
 use super::lookahead::Lookahead;
+use super::rows::Rows;
 use super::{Linear, Span, narrow, wide};
-use crate::expand::Terms;
 use crate::prediction::Scalar;
 use crate::vector::*;
-use crate::{Error, Result};
+use crate::{Error, Example, Result};
 
 impl Linear {
     /// Predicts for each sub-problem of `span`. A narrow sweep fetches `FETCH` rows a chunk.
     pub(super) fn score<const FETCH: usize>(
         &self,
-        terms: &Terms,
-        offset: f32,
+        rows: &Rows,
+        example: &Example<'_>,
         span: Span,
         sums: &mut Vec<Chunk>,
         ahead: &mut Lookahead<'_>,
@@ -25,23 +25,22 @@ impl Linear {
         let (table, threshold) = (&self.table, self.state.penalties.threshold as f32);
         dispatch!(self.level, simd => {
             if span.wide {
-                wide::score(simd, table, span.origin, terms, threshold, sums, ahead);
+                wide::score(simd, table, span.origin, rows, threshold, sums, ahead);
             } else {
                 for lane in span.lanes() {
                     let sub = span.origin + lane;
-                    let sum = narrow::score::<_, FETCH>(simd, table, sub, terms, threshold, ahead);
+                    let sum = narrow::score::<_, FETCH>(simd, table, sub, rows, threshold, ahead);
                     set_lane(simd, &mut sums[0], lane, sum);
                 }
             }
-            self.finalize(simd, sums, offset, span, out)
+            self.finalize(simd, sums, example, span, out)
         })
     }
 
     /// Fetches what the narrow sweeps had no turn for.
     #[inline]
     pub(super) fn fetch_rest(&self, span: Span, ahead: &mut Lookahead<'_>) {
-        let layout = &self.table.layout;
-        ahead.fetch_rest(layout, &self.table.cells()[layout.weight(span.origin)..]);
+        ahead.fetch_rest(&self.table.cells()[self.table.layout.weight(span.origin)..]);
     }
 
     #[inline(always)]
@@ -49,17 +48,18 @@ impl Linear {
         &self,
         simd: S,
         sums: &[Chunk],
-        offset: f32,
+        example: &Example<'_>,
         span: Span,
         mut out: &mut [Scalar],
     ) -> Result<()> {
+        let (min, max) =
+            example.overrides.clip.unwrap_or((self.state.min_score, self.state.max_score));
         for (chunk, sum) in sums.iter().enumerate() {
-            let raw = load(simd, sum).mul_add(self.state.penalties.shrink as f32, offset);
+            let raw = load(simd, sum).mul_add(self.state.penalties.shrink as f32, example.offset);
             if !raw.is_finite().all_true() {
-                let what = if offset.is_finite() { "a score" } else { "the offset" };
-                return Err(Error::Diverged { what });
+                return Err(Error::Diverged { what: "a score" });
             }
-            let clipped = raw.max(self.state.min_score).min(self.state.max_score);
+            let clipped = raw.max(min).min(max);
             let value = self.settings.link.of(clipped);
             let lanes = span.lanes_of(chunk);
             let here;

@@ -58,12 +58,6 @@ pub struct NormSums {
 }
 
 impl NormSums {
-    /// The usual norm of an example, or 1 before there is any.
-    #[inline]
-    pub(super) fn average(self) -> f32 {
-        if self.norm > 0.0 { self.norm as f32 / self.importance as f32 } else { 1.0 }
-    }
-
     #[inline]
     pub(super) fn with(self, importance: f32, norm: f32) -> Self {
         let importance = f64::from(importance);
@@ -95,9 +89,9 @@ impl LinearState {
     pub(super) fn is_valid(&self) -> bool {
         let Penalties { threshold, shrink } = self.penalties;
         let sums = self.norms.iter().flat_map(|sums| [sums.importance, sums.norm]);
-        let mut sizes = sums.chain([self.importance, self.decay.into(), shrink]);
+        let mut sizes = sums.chain([self.importance, self.decay.into(), threshold, shrink]);
         sizes.all(|size| (0.0..=f64::MAX).contains(&size))
-            && (threshold.is_finite() && shrink > 0.0)
+            && shrink > 0.0
             && (self.min_score.is_finite() && self.max_score.is_finite())
             && self.min_score <= self.max_score
     }

@@ -12,11 +12,12 @@ use itertools::izip;
 
 use super::lookahead::Lookahead;
 use super::rates::Rates;
-use super::{Clip, Linear, Span, narrow, wide};
-use crate::expand::Terms;
+use super::rows::Rows;
+use super::table::Table;
+use super::{Clip, Linear, LinearState, Span, narrow, wide};
 use crate::prediction::Scalar;
 use crate::vector::*;
-use crate::{Error, Result};
+use crate::{Error, Example, Loss, Result};
 
 /// Below this, a step or a gradient is too small for their ratio to be trusted.
 const NEGLIGIBLE: f32 = 1e-8;
@@ -30,9 +31,14 @@ pub(super) struct Lanes {
     gradient: Chunk,
     /// Times the importance. A lane takes part in the update only if this is not zero.
     pub(super) squared_gradient: Chunk,
+    /// Zero in a lane that takes no part, so that it meets no new scale; unbounded in the others.
+    pub(super) largest_scale: Chunk,
     pub(super) reach: Chunk,
     /// The example's squared length in units of its features' scales.
     pub(super) norm: Chunk,
+    /// The two [`NormSums`](crate::NormSums), with this example in them.
+    importance_sum: Chunk,
+    norm_sum: Chunk,
     pub(super) step: Chunk,
     /// For how long a plain gradient would have to be followed to make the step.
     time: Chunk,
@@ -46,16 +52,19 @@ pub(super) struct StepBuffers {
 }
 
 impl Linear {
+    #[inline]
+    pub(super) fn loss_for(&self, example: &Example<'_>) -> Loss {
+        example.overrides.loss.unwrap_or(self.settings.loss)
+    }
+
     /// Reads a label as the loss does, and widens the range of scores to take it in.
     #[inline]
-    pub(super) fn take_in_label(&mut self, label: f32) -> Result<f32> {
-        let label = self.settings.loss.read_label(label)?;
-        let state = &mut self.state;
-        if !(state.min_score..=state.max_score).contains(&label)
-            && self.settings.clip == Clip::Labels
-        {
-            (state.min_score, state.max_score) =
-                (state.min_score.min(label), state.max_score.max(label));
+    pub(super) fn take_in_label(&mut self, example: &Example<'_>, label: f32) -> Result<f32> {
+        let label = self.loss_for(example).read_label(label)?;
+        let LinearState { min_score, max_score, .. } = &mut self.state;
+        let is_outside = label < *min_score || label > *max_score;
+        if is_outside && self.settings.clip == Clip::Labels && example.overrides.clip.is_none() {
+            (*min_score, *max_score) = (min_score.min(label), max_score.max(label));
         }
         Ok(label)
     }
@@ -63,41 +72,55 @@ impl Linear {
     /// Updates each sub-problem of `span`, from its label and the prediction that it made.
     pub(super) fn step(
         &mut self,
-        terms: &Terms,
-        importance: f32,
+        rows: &Rows,
+        example: &Example<'_>,
         span: Span,
         (labels, predictions): (&[f32], &[Scalar]),
         buffers: &mut StepBuffers,
         ahead: &mut Lookahead<'_>,
     ) -> Result<()> {
         let StepBuffers { lanes, term_rates } = buffers;
-        lanes.clear();
-        lanes.resize(span.chunks(), Lanes::default());
-        for (lane, &label, prediction) in izip!(span.lanes(), labels, predictions) {
-            let lanes = &mut lanes[lane / LANES];
-            lanes.label[lane % LANES] = self.take_in_label(label)?;
-            lanes.score[lane % LANES] = prediction.clipped;
-        }
-        let learns =
-            dispatch!(self.level, simd => self.find_gradients(simd, importance, span, lanes));
-        if !learns || terms.len() == 0 {
+        let learns = dispatch!(self.level, simd => {
+            self.load_lanes(simd, example, span, labels, predictions, lanes)?;
+            Ok::<_, Error>(self.find_gradients(simd, example, span, lanes))
+        })?;
+        if !learns || rows.len() == 0 {
             return Ok(());
         }
 
         self.trained = true;
         if self.table.layout.accumulators {
-            self.accumulate(terms, span, lanes, term_rates, ahead);
+            self.accumulate(rows, span, lanes, term_rates, ahead);
         } else {
-            let length = terms.iter().map(|(_, value)| value * value).sum();
+            let length = rows.iter().map(|(_, value)| value * value).sum();
             lanes.iter_mut().for_each(|lanes| lanes.reach = [length; LANES]);
         }
-        dispatch!(self.level, simd => self.find_steps(simd, importance, span, lanes))?;
+        dispatch!(self.level, simd => self.find_steps(simd, example, span, lanes))?;
         if self.is_penalized() {
             self.penalize(span, lanes);
         }
-        self.apply(terms, span, lanes, term_rates, ahead);
+        self.apply(rows, span, lanes, term_rates, ahead);
         if self.state.penalties.are_overdue() {
             self.settle_penalties();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn load_lanes<S: Simd>(
+        &mut self,
+        simd: S,
+        example: &Example<'_>,
+        span: Span,
+        labels: &[f32],
+        predictions: &[Scalar],
+        all: &mut Vec<Lanes>,
+    ) -> Result<()> {
+        all.resize_with(span.chunks(), Lanes::default);
+        for (lane, &label, prediction) in izip!(span.lanes(), labels, predictions) {
+            let lanes = &mut all[lane / LANES];
+            set_lane(simd, &mut lanes.label, lane % LANES, self.take_in_label(example, label)?);
+            set_lane(simd, &mut lanes.score, lane % LANES, prediction.clipped);
         }
         Ok(())
     }
@@ -107,7 +130,7 @@ impl Linear {
     fn find_gradients<S: Simd>(
         &self,
         simd: S,
-        importance: f32,
+        example: &Example<'_>,
         span: Span,
         all: &mut [Lanes],
     ) -> bool {
@@ -116,84 +139,61 @@ impl Linear {
             let (score, label) = (load(simd, &lanes.score), load(simd, &lanes.label));
             let in_span = span.lanes_of(chunk);
             let in_span = mask32x8::from_bitmask(simd, (1 << in_span.end) - (1 << in_span.start));
-            let gradient = keep(in_span, self.settings.loss.gradient(score, label));
-            let squared = (gradient * gradient).min(f32::MAX) * importance;
+            let gradient = keep(in_span, self.loss_for(example).gradient(score, label));
+            let squared = weighted_square(gradient, example.importance);
             gradient.store_array(&mut lanes.gradient);
-            squared.min(f32::MAX).store_array(&mut lanes.squared_gradient);
-            learns |= squared.simd_gt(0.0).any_true();
+            squared.store_array(&mut lanes.squared_gradient);
+            (lanes.reach, lanes.norm) = Default::default();
+            let takes_part = squared.simd_gt(0.0);
+            keep(takes_part, splat(simd, f32::MAX)).store_array(&mut lanes.largest_scale);
+            learns |= takes_part.any_true();
         }
         learns
     }
 
     fn accumulate(
         &mut self,
-        terms: &Terms,
+        rows: &Rows,
         span: Span,
         lanes: &mut [Lanes],
         term_rates: &mut Vec<Chunk>,
         ahead: &mut Lookahead<'_>,
     ) {
-        let needed = span.rate_chunks(terms);
+        let needed = span.rate_chunks(rows);
         if term_rates.len() < needed {
             term_rates.resize(needed, [0.0; LANES]);
         }
-        let (table, rates) = (&mut self.table, self.rates);
-        macro_rules! sweep {
-            ($rates:expr) => {
-                dispatch!(self.level, simd => if span.wide {
-                    let buffers = (lanes, &mut term_rates[..]);
-                    wide::accumulate(simd, $rates, table, span.origin, terms, buffers, ahead);
-                } else {
-                    let (lanes, chunks) = (&mut lanes[0], terms.len().div_ceil(LANES));
-                    for lane in span.lanes() {
-                        if lanes.squared_gradient[lane] > 0.0 {
-                            let (reach, norm) = narrow::accumulate(
-                                splat(simd, lanes.squared_gradient[lane]),
-                                $rates,
-                                table,
-                                span.origin + lane,
-                                terms,
-                                &mut term_rates[lane * chunks..],
-                                ahead,
-                            );
-                            set_lane(simd, &mut lanes.reach, lane, reach);
-                            set_lane(simd, &mut lanes.norm, lane, norm);
-                        }
-                    }
-                })
-            };
+        let (level, rates) = (self.level, self.rates);
+        let (table, buffers) = (&mut self.table, (lanes, &mut term_rates[..]));
+        if rates == Rates::USUAL {
+            dispatch!(level, simd => sweep(simd, Rates::USUAL, table, span, rows, buffers, ahead));
+        } else {
+            dispatch!(level, simd => sweep(simd, rates, table, span, rows, buffers, ahead));
         }
-        if rates == Rates::USUAL { sweep!(Rates::USUAL) } else { sweep!(rates) }
     }
 
     #[inline(always)]
     fn find_steps<S: Simd>(
         &mut self,
         simd: S,
-        importance: f32,
+        example: &Example<'_>,
         span: Span,
         all: &mut [Lanes],
     ) -> Result<()> {
+        let importance = example.importance;
+        if self.rates.is_normalized() {
+            self.add_norms(simd, importance, span, all);
+        }
         let time = self.learning_rate(importance) * importance;
-        for (chunk, lanes) in all.iter_mut().enumerate() {
-            let mut usual_norm = [1.0; LANES];
-            if self.rates.is_normalized() {
-                for lane in span.lanes_of(chunk) {
-                    let sums = &mut self.state.norms[span.origin + chunk * LANES + lane];
-                    let learns = lanes.squared_gradient[lane] > 0.0;
-                    let (importance, norm) =
-                        if learns { (importance, lanes.norm[lane]) } else { (0.0, 0.0) };
-                    *sums = sums.with(importance, norm);
-                    usual_norm[lane] = sums.average();
-                }
-            }
-            let multiplier = self.rates.multiplier(load(simd, &usual_norm));
-
+        let mut finite = mask32x8::splat(simd, true);
+        for lanes in all {
+            let importance_sum = load(simd, &lanes.importance_sum);
+            let multiplier = self.rates.multiplier(importance_sum, load(simd, &lanes.norm_sum));
             let gradient = load(simd, &lanes.gradient);
             let step = if self.settings.rule.invariant {
                 let (score, label) = (load(simd, &lanes.score), load(simd, &lanes.label));
                 let reach = load(simd, &lanes.reach) * multiplier;
-                self.settings.loss.invariant_step(score, label, gradient, reach, time)
+                self.loss_for(example).invariant_step(score, label, gradient, reach, time)
             } else {
                 gradient * -time
             };
@@ -203,12 +203,26 @@ impl Linear {
                 keep(learns & trusted, -step / gradient).store_array(&mut lanes.time);
             }
             let step = keep(learns, step * multiplier);
-            if !step.is_finite().all_true() {
-                return Err(Error::Diverged { what: "a step" });
-            }
+            finite &= step.is_finite();
             step.store_array(&mut lanes.step);
         }
-        Ok(())
+        if finite.all_true() { Ok(()) } else { Err(Error::Diverged { what: "a step" }) }
+    }
+
+    /// Adds each norm to its sub-problem's sums, and copies those to the lanes.
+    #[inline(always)]
+    fn add_norms<S: Simd>(&mut self, simd: S, importance: f32, span: Span, all: &mut [Lanes]) {
+        for (chunk, lanes) in all.iter_mut().enumerate() {
+            let learns = load(simd, &lanes.squared_gradient).simd_gt(0.0);
+            let importances = keep(learns, splat(simd, importance)).to_array();
+            let norms = keep(learns, load(simd, &lanes.norm)).to_array();
+            let sums = &mut self.state.norms[span.origin + chunk * LANES..];
+            for lane in span.lanes_of(chunk) {
+                sums[lane] = sums[lane].with(importances[lane], norms[lane]);
+                set_lane(simd, &mut lanes.importance_sum, lane, sums[lane].importance as f32);
+                set_lane(simd, &mut lanes.norm_sum, lane, sums[lane].norm as f32);
+            }
+        }
     }
 
     /// The rate that all weights share, for an example of this importance.
@@ -222,8 +236,8 @@ impl Linear {
         let now = f64::from(settings.initial_t) + self.state.importance + f64::from(importance);
         // The plainest rule's rate is the one at `initial_t`, if there is such a time.
         let from_start = !settings.rule.normalized && settings.initial_t > 0.0;
-        rate * (if from_start { settings.initial_t } else { 1.0 } / now as f32)
-            .powf(settings.power_t)
+        let start = if from_start { settings.initial_t } else { 1.0 };
+        rate * (start / now as f32).powf(settings.power_t)
     }
 
     #[inline]
@@ -244,14 +258,15 @@ impl Linear {
             let time = f64::from(lanes.time[lane % LANES]);
             // A penalty can take a weight to zero, but not through it.
             penalties.shrink *= (1.0 - f64::from(self.settings.l2) * time).max(1e-12);
-            penalties.threshold += f64::from(self.settings.l1) * time;
+            penalties.threshold =
+                (penalties.threshold + f64::from(self.settings.l1) * time).max(0.0);
             lanes.step[lane % LANES] /= penalties.shrink as f32;
         }
     }
 
     fn apply(
         &mut self,
-        terms: &Terms,
+        rows: &Rows,
         span: Span,
         lanes: &[Lanes],
         term_rates: &[Chunk],
@@ -259,14 +274,14 @@ impl Linear {
     ) {
         let table = &mut self.table;
         dispatch!(self.level, simd => if span.wide {
-            wide::apply(simd, table, span.origin, terms, lanes, term_rates);
+            wide::apply(simd, table, span.origin, rows, lanes, term_rates);
         } else {
             for lane in span.lanes() {
                 let (step, sub) = (lanes[0].step[lane], span.origin + lane);
                 if step != 0.0 {
-                    let start = lane * terms.len().div_ceil(LANES);
+                    let start = lane * rows.len().div_ceil(LANES);
                     let term_rates = term_rates.get(start..).unwrap_or_default().as_flattened();
-                    narrow::apply(splat(simd, step), table, sub, terms, term_rates, ahead);
+                    narrow::apply(step, table, sub, rows, term_rates, ahead);
                 }
             }
         });
@@ -275,19 +290,54 @@ impl Linear {
     /// How far a unit of importance would move `score`, for each unit of the gradient.
     pub(super) fn probe(
         &self,
-        terms: &Terms,
-        importance: f32,
+        rows: &Rows,
+        example: &Example<'_>,
         sub: usize,
         score: f32,
         label: f32,
     ) -> f32 {
         let sums = self.state.norms.get(sub).copied().unwrap_or_default();
         let reach = dispatch!(self.level, simd => {
-            let gradient = self.settings.loss.gradient(splat(simd, score), splat(simd, label));
-            let squared = (gradient * gradient).min(f32::MAX) * importance;
-            let (reach, norm) = narrow::probe(squared.min(f32::MAX), self.rates, &self.table, sub, terms);
-            reach * self.rates.multiplier(splat(simd, sums.with(importance, norm).average()))[0]
+            let gradient = self.loss_for(example).gradient(splat(simd, score), splat(simd, label));
+            let squared = weighted_square(gradient, example.importance);
+            let (reach, norm) = narrow::probe(squared, self.rates, &self.table, sub, rows);
+            let sums = sums.with(example.importance, norm);
+            let importance_sum = splat(simd, sums.importance as f32);
+            reach * self.rates.multiplier(importance_sum, splat(simd, sums.norm as f32))[0]
         });
         (self.learning_rate(1.0) * reach).min(f32::MAX)
+    }
+}
+
+/// Held finite, so that it is safe to multiply by a zero.
+#[inline(always)]
+fn weighted_square<S: Simd>(gradient: Vector<S>, importance: f32) -> Vector<S> {
+    ((gradient * gradient).min(f32::MAX) * importance).min(f32::MAX)
+}
+
+/// The sweep that adds an example to the accumulators of each sub-problem that learns from it.
+#[inline(always)]
+fn sweep<S: Simd>(
+    simd: S,
+    rates: Rates,
+    table: &mut Table,
+    span: Span,
+    rows: &Rows,
+    (lanes, term_rates): (&mut [Lanes], &mut [Chunk]),
+    ahead: &mut Lookahead<'_>,
+) {
+    if span.wide {
+        return wide::accumulate(simd, rates, table, span.origin, rows, (lanes, term_rates), ahead);
+    }
+    let lanes = &mut lanes[0];
+    for lane in span.lanes() {
+        if lanes.squared_gradient[lane] > 0.0 {
+            let (squared, sub) = (splat(simd, lanes.squared_gradient[lane]), span.origin + lane);
+            let term_rates = &mut term_rates[lane * rows.len().div_ceil(LANES)..];
+            let (reach, norm) =
+                narrow::accumulate(squared, rates, table, sub, rows, term_rates, ahead);
+            set_lane(simd, &mut lanes.reach, lane, reach);
+            set_lane(simd, &mut lanes.norm, lane, norm);
+        }
     }
 }

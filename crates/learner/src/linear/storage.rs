@@ -6,7 +6,7 @@ use mlkit_files::{Container, weights};
 
 use super::table::{Layout, Table};
 use super::{Linear, LinearState, Penalties, Slot};
-use crate::{Error, Features, Result, Scratch};
+use crate::{Error, Example, Features, Result, Scratch};
 
 const STATE_SECTION: &str = "linear.state";
 const SLOTS_SECTION: &str = "linear.slots";
@@ -39,8 +39,8 @@ impl Linear {
         scratch: &'a mut Scratch,
     ) -> Result<impl Iterator<Item = Term> + use<'a>> {
         Error::check_run(sub, 1, self.sub_problems())?;
-        self.expand(features, &mut scratch.linear.terms)?;
-        Ok(scratch.linear.terms.iter().map(move |(index, value)| Term {
+        scratch.linear.rows.fill(self, &Example::new(*features))?;
+        Ok(scratch.linear.rows.terms.iter().map(move |(index, value)| Term {
             index,
             slot: self.table.layout.slot_number(index, sub),
             value,
@@ -55,8 +55,7 @@ impl Linear {
 
     /// Every slot that is not all zero, with its lowest index and its sub-problem.
     pub fn slots(&self) -> impl Iterator<Item = (u32, usize, Slot)> {
-        let all = self.table.places().map(|(index, sub)| (index, sub, self.table.get(index, sub)));
-        all.filter(|(_, _, slot)| *slot != Slot::default())
+        self.table.slots().filter(|(_, _, slot)| *slot != Slot::default())
     }
 
     /// Replaces a slot, as in importing or merging models.
@@ -119,8 +118,8 @@ impl Linear {
     /// Stores the slots row by row, each as its weight and any accumulators.
     pub(super) fn write_sections(&self, container: &mut Container) -> Result<()> {
         let mut valid = self.state.is_valid();
-        let slots = self.table.places().map(|(index, sub)| self.table.get(index, sub));
-        let slots = slots.inspect(|slot| valid &= slot.is_valid());
+        let slots =
+            self.table.slots().map(|(_, _, slot)| slot).inspect(|slot| valid &= slot.is_valid());
         let bytes = if self.table.layout.accumulators {
             weights::encode(
                 slots.flat_map(|slot| [slot.weight, slot.squared_gradients, slot.scale]),

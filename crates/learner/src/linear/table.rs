@@ -46,7 +46,8 @@ pub(super) struct Layout {
     pub(super) accumulators: bool,
     pub(super) planar: bool,
     row_mask: u32,
-    row_stride: usize,
+    /// Narrow, so that finding a row is a multiplication that vectors have.
+    row_stride: u32,
     sub_stride: usize,
     /// From a weight to its sum of squared gradients, and from that to its scale.
     pub(super) plane: usize,
@@ -68,6 +69,10 @@ impl Layout {
             (true, true) => (3 * lanes + LANES, 1, lanes),
         };
         let row_mask = (rows - 1) as u32;
+        let row_stride = u32::try_from(row_stride).map_err(|_| Error::Allocate {
+            bits,
+            source: std::io::ErrorKind::OutOfMemory.into(),
+        })?;
         Ok(Self {
             bits,
             sub_problems,
@@ -87,7 +92,7 @@ impl Layout {
     /// The first cell of a feature's row.
     #[inline(always)]
     pub(super) fn row(&self, index: u32) -> usize {
-        (index & self.row_mask) as usize * self.row_stride
+        (index & self.row_mask) as usize * self.row_stride as usize
     }
 
     /// A sub-problem's weight, from the start of a row.
@@ -100,6 +105,14 @@ impl Layout {
     #[inline(always)]
     pub(super) fn stamp(&self, sub: usize) -> usize {
         if self.planar { 3 * self.plane } else { self.weight(sub) + 3 }
+    }
+
+    #[inline(always)]
+    fn read(&self, cells: &[f32], row: usize, sub: usize) -> Slot {
+        let cells = &cells[row + self.weight(sub)..];
+        let accumulator =
+            |nth: usize| if self.accumulators { cells[nth * self.plane] } else { 0.0 };
+        Slot { weight: cells[0], squared_gradients: accumulator(1), scale: accumulator(2) }
     }
 
     /// The number of a slot, by Vowpal Wabbit's rule.
@@ -115,7 +128,7 @@ impl Layout {
 
     #[inline]
     fn bytes(&self) -> usize {
-        self.rows().saturating_mul(self.row_stride).saturating_mul(size_of::<f32>())
+        self.rows().saturating_mul(self.row_stride as usize).saturating_mul(size_of::<f32>())
     }
 }
 
@@ -147,14 +160,12 @@ impl Table {
 
     #[inline]
     pub(super) fn get(&self, index: u32, sub: usize) -> Slot {
-        let Layout { plane, accumulators, .. } = self.layout;
-        let cells = &self.cells()[self.layout.row(index) + self.layout.weight(sub)..];
-        let accumulator = |at: usize| if accumulators { cells[at] } else { 0.0 };
-        Slot {
-            weight: cells[0],
-            squared_gradients: accumulator(plane),
-            scale: accumulator(2 * plane),
-        }
+        self.get_in_row(self.layout.row(index), sub)
+    }
+
+    #[inline]
+    pub(super) fn get_in_row(&self, start: usize, sub: usize) -> Slot {
+        self.layout.read(self.cells(), start, sub)
     }
 
     #[inline]
@@ -171,6 +182,13 @@ impl Table {
     pub(super) fn places(&self) -> impl Iterator<Item = (u32, usize)> + use<> {
         let Layout { row_mask, sub_problems, .. } = self.layout;
         (0..=row_mask).flat_map(move |index| (0..sub_problems).map(move |sub| (index, sub)))
+    }
+
+    /// The same, with the slot that is there.
+    pub(super) fn slots(&self) -> impl Iterator<Item = (u32, usize, Slot)> {
+        let (layout, cells) = (self.layout, self.cells());
+        self.places()
+            .map(move |(index, sub)| (index, sub, layout.read(cells, layout.row(index), sub)))
     }
 
     /// Changes every weight that is not zero. The others' pages stay untouched.

@@ -7,10 +7,10 @@ use itertools::izip;
 
 use super::lookahead::Lookahead;
 use super::rates::{MIN_MAGNITUDE, Rates, outgrown};
+use super::rows::Rows;
 use super::state::truncate;
 use super::step::Lanes;
 use super::table::Table;
-use crate::expand::Terms;
 use crate::vector::*;
 
 #[inline(always)]
@@ -29,7 +29,7 @@ pub(super) fn score<S: Simd>(
     simd: S,
     table: &Table,
     first: usize,
-    terms: &Terms,
+    rows: &Rows,
     threshold: f32,
     sums: &mut [Chunk],
     ahead: &mut Lookahead<'_>,
@@ -37,22 +37,23 @@ pub(super) fn score<S: Simd>(
     /// Terms taken together, so that a sum goes through memory once for all of them.
     const GROUP: usize = 4;
 
-    let (layout, cells, count) = (table.layout, table.cells(), sums.len());
-    let (indices, values) = terms.chunks();
-    let indices = indices.as_flattened().as_chunks::<GROUP>().0;
-    let values = values.as_flattened().as_chunks::<GROUP>().0;
-    for (indices, values) in izip!(indices, values).take(terms.len().div_ceil(GROUP)) {
-        let mut rows = [&[][..]; GROUP];
-        for (row, &index) in izip!(&mut rows, indices) {
-            ahead.fetch_span(&layout, cells, first..first + count * LANES);
-            *row = chunks(cells, layout.row(index) + first, count);
-        }
-        for (at, chunk) in sums.iter_mut().enumerate() {
-            let mut sum = load(simd, chunk);
-            for (row, &value) in izip!(rows, values) {
-                sum = truncate(load(simd, &row[at]), threshold).mul_add(value, sum);
+    let (cells, count) = (table.cells(), sums.len());
+    for (starts, values) in rows.chunks() {
+        for (starts, values) in izip!(starts.as_chunks::<GROUP>().0, values.as_chunks::<GROUP>().0)
+        {
+            let mut group = [&[][..]; GROUP];
+            for (weights, &start) in izip!(&mut group, starts) {
+                ahead.fetch_span(cells, first..first + count * LANES);
+                *weights = chunks(cells, start + first, count);
             }
-            sum.store_array(chunk);
+            let values = *values;
+            for (at, chunk) in sums.iter_mut().enumerate() {
+                let mut sum = load(simd, chunk);
+                for (weights, value) in izip!(group, values) {
+                    sum = truncate(load(simd, &weights[at]), threshold).mul_add(value, sum);
+                }
+                sum.store_array(chunk);
+            }
         }
     }
 }
@@ -65,17 +66,17 @@ pub(super) fn accumulate<S: Simd>(
     rates: Rates,
     table: &mut Table,
     first: usize,
-    terms: &Terms,
+    rows: &Rows,
     (lanes, term_rates): (&mut [Lanes], &mut [Chunk]),
     ahead: &mut Lookahead<'_>,
 ) {
     let (layout, cells, count) = (table.layout, table.cells_mut(), lanes.len());
     let (plane, stamp) = (layout.plane, layout.stamp(0));
-    for (position, (index, value), term_rates) in
-        izip!(0.., terms.iter(), term_rates.chunks_exact_mut(count))
+    for (position, (start, value), term_rates) in
+        izip!(0.., rows.iter(), term_rates.chunks_exact_mut(count))
     {
-        ahead.fetch_span(&layout, cells, plane + first..2 * plane + first + count * LANES);
-        let row = &mut cells[layout.row(index)..][..=stamp];
+        ahead.fetch_span(cells, plane + first..2 * plane + first + count * LANES);
+        let row = &mut cells[start..][..=stamp];
         row[stamp] = f32::from_bits(position);
         let (weights, row) = row.split_at_mut(plane);
         let (sums, scales) = row.split_at_mut(plane);
@@ -91,7 +92,7 @@ pub(super) fn accumulate<S: Simd>(
             sum.store_array(&mut sums[at]);
 
             let old_scale = load(simd, &scales[at]);
-            let learned = keep(squared_gradient.simd_gt(0.0), magnitude);
+            let learned = magnitude.min(load(simd, &lanes.largest_scale));
             let to_shrink = outgrown(old_scale, learned);
             if rates.is_normalized() && to_shrink.any_true() {
                 let weight = load(simd, &weights[at]);
@@ -115,20 +116,19 @@ pub(super) fn apply<S: Simd>(
     simd: S,
     table: &mut Table,
     first: usize,
-    terms: &Terms,
+    rows: &Rows,
     lanes: &[Lanes],
     term_rates: &[Chunk],
 ) {
     let (layout, cells, count) = (table.layout, table.cells_mut(), lanes.len());
-    for (index, value) in terms.iter() {
-        let row = layout.row(index);
+    for (start, value) in rows.iter() {
         let rates = if layout.accumulators {
-            let last = cells[row + layout.stamp(0)].to_bits() as usize;
+            let last = cells[start + layout.stamp(0)].to_bits() as usize;
             Some(&term_rates[last * count..][..count])
         } else {
             None
         };
-        let weights = chunks_mut(cells, row + first, count);
+        let weights = chunks_mut(cells, start + first, count);
         for at in 0..count {
             let rate = load(simd, rates.map_or(&[1.0; LANES], |rates| &rates[at]));
             let change = load(simd, &lanes[at].step) * value;

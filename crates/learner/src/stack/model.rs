@@ -9,9 +9,9 @@ use mlkit_files::{Container, ModelKind};
 use serde::{Deserialize, Serialize};
 
 use super::learner::{Boxed, each_layer, layers, try_each_layer};
+use super::registry::STACK_SECTION;
 use crate::{Input, Layer, Learner, Problem, Random, Registry, Result, Scratch, StackSettings};
 
-const STACK_SECTION: &str = "stack";
 const PROGRESS_SECTION: &str = "progress";
 const RANDOM_SECTION: &str = "random";
 
@@ -183,7 +183,7 @@ impl<P: Problem> Model<P> {
     ///
     /// If a section is missing or damaged, `registry` lacks a layer, or the stack does not solve `P`.
     pub fn from_container(container: &Container, registry: &Registry) -> Result<Self> {
-        let mut model = registry.build(&container.json(STACK_SECTION)?)?.into_model()?;
+        let mut model = registry.build(&StackSettings::from_container(container)?)?.into_model()?;
         model.progress = container.json(PROGRESS_SECTION)?;
         model.scratch.random = container.json(RANDOM_SECTION)?;
         try_each_layer(&mut *model.stack, |layer| layer.load(container))?;

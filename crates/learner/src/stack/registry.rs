@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use itertools::Itertools;
+use mlkit_files::Container;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,6 +16,8 @@ use crate::{
     BaseLearner, Binary, Error, Layer, Learner, Linear, Model, OneAgainstAll, Problem, Reduction,
     Result, Stacked,
 };
+
+pub(super) const STACK_SECTION: &str = "stack";
 
 /// One layer of a stack, as data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +87,15 @@ impl StackSettings {
     pub fn then<R: Reduction>(mut self, reduction: &R) -> Result<Self> {
         self.reductions.push(LayerSettings::new(R::NAME, serde_json::to_value(reduction))?);
         Ok(self)
+    }
+
+    /// The stack of a saved model, by which to tell what it solves before loading it.
+    ///
+    /// # Errors
+    ///
+    /// If the container holds no stack.
+    pub fn from_container(container: &Container) -> Result<Self> {
+        Ok(container.json(STACK_SECTION)?)
     }
 
     pub(super) fn of(top: &dyn Layer) -> Result<Self> {

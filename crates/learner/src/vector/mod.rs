@@ -26,11 +26,15 @@ pub(crate) fn load<S: Simd>(simd: S, chunk: &Chunk) -> Vector<S> {
     Vector::load_array_ref(simd, chunk)
 }
 
-/// Writes one lane by writing them all: a vector load stalls behind a narrower store.
+/// Writes one of a series of lanes. The first fills the chunk, so that if it is also the last, the
+/// next vector load does not stall behind a narrower store.
 #[inline(always)]
 pub(crate) fn set_lane<S: Simd>(simd: S, chunk: &mut Chunk, lane: usize, value: f32) {
-    let here = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]).simd_eq(lane as u32);
-    here.select(splat(simd, value), load(simd, chunk)).store_array(chunk);
+    if lane == 0 {
+        splat(simd, value).store_array(chunk);
+    } else {
+        chunk[lane] = value;
+    }
 }
 
 /// `x` where `mask` is set, and zero elsewhere.

@@ -4,20 +4,20 @@
 
 /// Hints that `cells[at]` will be used. A position out of range is harmless.
 #[inline(always)]
-pub(crate) fn prefetch(cells: &[f32], at: usize) {
+pub(crate) fn prefetch<T>(cells: &[T], at: usize) {
     let address = cells.as_ptr().wrapping_add(at);
     cfg_select! {
         target_arch = "x86_64" => {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: every x86-64 processor has SSE, and a prefetch neither faults nor changes
             // memory, whatever its address.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
         }
         target_arch = "aarch64" => {
             // SAFETY: `prfm` neither faults nor changes memory or flags, whatever its address.
             unsafe {
                 std::arch::asm!(
-                    "prfm pldl2keep, [{}]",
+                    "prfm pldl1keep, [{}]",
                     in(reg) address,
                     options(nostack, readonly, preserves_flags),
                 );

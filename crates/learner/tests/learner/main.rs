@@ -1,3 +1,13 @@
 //! The tests of `mlkit-learner`, through its public interface.
 
+mod allocation;
+mod common;
+mod drivers;
+mod hooks;
+mod inputs;
+mod layers;
+mod linear;
 mod recorded;
+mod saving;
+mod stacks;
+mod suite;

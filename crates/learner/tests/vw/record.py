@@ -102,7 +102,9 @@ def crosses(terms: list[str], permutations: bool = False, duplicates: bool = Fal
 
 
 def classes(count: int, output: str = "scores") -> Case:
-    name, flag = (f"one_against_all_{output}", f" --{output}") if output else ("one_against_all", "")
+    name, flag = (
+        (f"one_against_all_{output}", f" --{output}") if output else ("one_against_all", "")
+    )
     reduction = {"name": name, "settings": {"classes": count}}
     return Case(f"--oaa {count} --indexing 1{flag}", label="class", reduction=reduction)
 
