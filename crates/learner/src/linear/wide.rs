@@ -1,7 +1,7 @@
 //! The sweeps for a run of sub-problems in a planar table, with eight of them in a vector.
 //!
 //! Terms are taken one after another, so those that share a row see each other's changes. `first`
-//! is a multiple of eight; lanes outside the run have no gradient and no step, and keep their state.
+//! is a multiple of eight; lanes outside the run have no gradient and no step, and so stay put.
 
 use itertools::izip;
 

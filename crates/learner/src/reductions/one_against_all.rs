@@ -14,9 +14,10 @@ use crate::{Base, BaseMut, Error, Example, Layer, Link, Problem, Reduction, Resu
 /// Classes are counted from 0, and class `k` is sub-problem `k` of the base.
 ///
 /// ```
-/// use mlkit_learner::{Example, Features, Learner, Linear, LinearSettings, Loss, Model, OneAgainstAll};
+/// use mlkit_learner::{Example, Features, Learner, Linear, LinearSettings, Loss};
+/// use mlkit_learner::{Model, OneAgainstAll};
 ///
-/// let linear = Linear::new(LinearSettings { loss: Loss::Logistic, ..LinearSettings::default() })?;
+/// let linear = Linear::new(LinearSettings { loss: Loss::Logistic, ..Default::default() })?;
 /// let mut model = Model::new(linear.then(OneAgainstAll::new(3).probabilities())?);
 /// for class in (0..3).cycle().take(300) {
 ///     model.learn(&Example::new(Features::sparse(&[class], &[1.0])), &class)?;

@@ -181,7 +181,7 @@ impl<P: Problem> Model<P> {
     ///
     /// # Errors
     ///
-    /// If a section is missing or damaged, `registry` lacks a layer, or the stack does not solve `P`.
+    /// If a section is damaged, `registry` lacks a layer, or the stack does not solve `P`.
     pub fn from_container(container: &Container, registry: &Registry) -> Result<Self> {
         let mut model = registry.build(&StackSettings::from_container(container)?)?.into_model()?;
         model.progress = container.json(PROGRESS_SECTION)?;

@@ -53,11 +53,13 @@ fn what_is_said_to_follow_changes_nothing_even_if_it_is_bad() {
     }
 }
 
-const RUN_AT: fn(u32) -> Run = |start| Run { namespace: b'a', start };
+fn run_at(start: u32) -> Run {
+    Run { namespace: b'a', start }
+}
 
 #[rstest]
 #[case::nan(Example::new(Features::sparse(&[7], &[f32::NAN])), "feature 7 has the value NaN")]
-#[case::infinite(Example::new(Features::dense(&[1.0, f32::INFINITY])), "feature 1 has the value inf")]
+#[case::infinite(Example::new(Features::dense(&[1.0, f32::INFINITY])), "1 has the value inf")]
 #[case::huge(Example::new(Features::sparse(&[7], &[-1e20])), "feature 7 has the value -1e20")]
 #[case::huge_when_crossed(Example::new(Features::sparse(&[7], &[1e10])), "has the value 1e20")]
 #[case::ragged(Example::new(Features::sparse(&[1, 2], &[1.0])), "1 values for 2 indices")]
@@ -77,8 +79,8 @@ fn a_bad_example_is_refused_and_teaches_nothing(
 }
 
 #[rstest]
-#[case::past_the_end(&[RUN_AT(3)])]
-#[case::out_of_order(&[RUN_AT(2), RUN_AT(1)])]
+#[case::past_the_end(&[run_at(3)])]
+#[case::out_of_order(&[run_at(2), run_at(1)])]
 fn runs_must_fit_their_row(#[case] runs: &[Run]) {
     let example = Example::new(Features::in_namespaces(&[1, 2], &[1.0, 1.0], runs));
     assert_fails(

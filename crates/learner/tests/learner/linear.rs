@@ -61,7 +61,8 @@ proptest! {
         for features in random_lines(seed, 8).lines().iter() {
             let example = Example::new(features).with_importance(1.5);
             let class = class_of(&features, 3) as usize;
-            let labels: Vec<_> = (0..len).map(|sub| if sub % 3 == class { 1.0 } else { low }).collect();
+            let label = |sub| if sub % 3 == class { 1.0 } else { low };
+            let labels: Vec<_> = (0..len).map(label).collect();
             let mut scores = vec![Scalar::default(); len];
             at_once.multipredict(&example, before, &mut scores, &mut scratch)?;
             at_once.multiupdate(&example, &labels, before, &scores, &mut scratch)?;
@@ -90,9 +91,10 @@ proptest! {
         let (mut scores, mut scratch) = (vec![Scalar::default(); classes], Scratch::default());
         for (first, second, importance, label) in examples {
             let values = [first, second].map(|exponent| 10_f64.powi(exponent) as f32);
-            let example = Example::new(Features::dense(&values)).with_importance(10_f32.powi(importance));
+            let (importance, labels) = (10_f32.powi(importance), vec![f32::from(label); classes]);
+            let example = Example::new(Features::dense(&values)).with_importance(importance);
             linear.multipredict(&example, 0, &mut scores, &mut scratch)?;
-            linear.multiupdate(&example, &vec![f32::from(label); classes], 0, &scores, &mut scratch)?;
+            linear.multiupdate(&example, &labels, 0, &scores, &mut scratch)?;
         }
         Model::new(linear).to_bytes()?;
     }

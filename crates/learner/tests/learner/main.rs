@@ -2,6 +2,7 @@
 
 mod allocation;
 mod common;
+mod dependencies;
 mod drivers;
 mod hooks;
 mod inputs;

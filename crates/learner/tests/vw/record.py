@@ -70,7 +70,7 @@ class Case:
 
     def __add__(self, other: "Case") -> "Case":
         changed = {key: value for key, value in vars(other).items() if value != vars(Case(""))[key]}
-        merged = {
+        merged: Json = {
             "flags": f"{self.flags} {other.flags}".strip(),
             "settings": self.settings | other.settings,
         }
