@@ -6,8 +6,8 @@
 //!
 //! ```
 //! use mlkit_learner::{
-//!     Crosses, Example, FeatureBuffer, Linear, LinearSettings, Link, Loss, Model, Registry, Scratch,
-//!     prediction::Scalar, problem::Regression,
+//!     Crosses, Example, FeatureBuffer, Linear, LinearSettings, Link, Loss, Model, Registry,
+//!     Scratch, prediction::Scalar, problem::Regression,
 //! };
 //!
 //! let mut model = Model::new(Linear::new(LinearSettings {
@@ -23,8 +23,9 @@
 //!     buffer.namespace("advert").word(advert);
 //!     buffer
 //! };
-//! let log = [("Oslo", "skis", 1.0), ("Oslo", "fans", 0.0), ("Lima", "skis", 0.0), ("Lima", "fans", 1.0)];
-//! for (city, advert, clicked) in log.into_iter().cycle().take(1000) {
+//! let clicks = [("Oslo", "skis", 1.0), ("Lima", "fans", 1.0)];
+//! let misses = [("Oslo", "fans", 0.0), ("Lima", "skis", 0.0)];
+//! for (city, advert, clicked) in [clicks, misses].concat().repeat(250) {
 //!     model.learn(&Example::new(visit(city, advert).features()), &clicked)?;
 //! }
 //!
@@ -38,7 +39,7 @@
 //!
 //! | To | See |
 //! | --- | --- |
-//! | Give features by name, as a sparse row or as an `ndarray` view | [`FeatureBuffer`], [`Features`] |
+//! | Give named features, a sparse row or an `ndarray` view | [`FeatureBuffer`], [`Features`] |
 //! | Choose a loss, an update rule, crosses or penalties | [`LinearSettings`] |
 //! | Classify | [`Binary`], [`OneAgainstAll`] |
 //! | Build a stack from data | [`StackSettings`], [`Registry`] |
@@ -47,6 +48,7 @@
 //!
 //! Invariant: nothing here knows a data format, a command-line flag or Arrow.
 
+pub mod batch;
 mod drive;
 mod error;
 mod expand;
@@ -68,7 +70,7 @@ pub use error::{Error, Result};
 pub use expand::{Crosses, WILDCARD};
 pub use input::{
     DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input, Lines,
-    MultiExample, NamespaceWriter, Run,
+    MultiExample, NamespaceWriter, Overrides, Run,
 };
 pub use linear::{
     Clip, INTERCEPT_INDEX, InitialWeights, Linear, LinearSettings, LinearState, NormSums,

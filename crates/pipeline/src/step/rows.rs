@@ -80,7 +80,7 @@ impl<'a> Rows<'a> {
 
     /// The cells of one column, from the first row to the last.
     #[inline]
-    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Value<'a>> + use<'a> {
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Value<'a>> + Clone + use<'a> {
         let cells = self.cells(column);
         (0..self.len).map(move |row| cells.get(row))
     }

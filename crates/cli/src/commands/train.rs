@@ -1,0 +1,150 @@
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use mlkit::train::{ColumnType, Holdout, Progress, Summary, Task, Trainer};
+
+use super::describe;
+use crate::output::{check_writable, note, print, spinner};
+use crate::reading::{Reading, note_bad_rows};
+use crate::text::counted;
+
+/// Fit a model on a table, save it, and report its quality on held-back rows
+#[derive(Args)]
+#[command(after_help = "Example:\n  mlkit train orders.csv --label late --out late.mlkit")]
+pub(crate) struct Train {
+    /// CSV, TSV, JSON Lines or Parquet, plain or compressed; `-` is standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// The column to predict
+    #[arg(long, value_name = "COLUMN")]
+    label: String,
+    /// Where to save the model
+    #[arg(long, value_name = "MODEL", default_value = "model.mlkit")]
+    out: PathBuf,
+    /// Make exactly this many passes with the online update, and search no settings
+    #[arg(long, value_name = "N")]
+    passes: Option<NonZeroU32>,
+    /// The seed of the sample, the splits and the shuffles
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print the model's summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    guesses: Guesses,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Overriding guesses")]
+struct Guesses {
+    /// What sort of label it is
+    #[arg(long)]
+    task: Option<TaskName>,
+    /// Use a column as a number, category, text or date; may be repeated
+    #[arg(long = "type", value_name = "COLUMN=TYPE", value_parser = typed_column)]
+    types: Vec<(String, ColumnType)>,
+    /// Leave a column out; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// Have each row count in proportion to this column
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    /// Measure on this file, and hold back no row; may be repeated
+    #[arg(long, value_name = "FILE", group = "holdout")]
+    validation: Vec<PathBuf>,
+    /// Hold back the latest rows by this column of dates or numbers
+    #[arg(long, value_name = "COLUMN", group = "holdout")]
+    split_by_time: Option<String>,
+    /// Hold back all the rows of some values of this column, such as a user
+    #[arg(long, value_name = "COLUMN", group = "holdout")]
+    split_by_group: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TaskName {
+    Classification,
+    Regression,
+}
+
+fn typed_column(text: &str) -> Result<(String, ColumnType), &'static str> {
+    let (column, name) = text.rsplit_once('=').unwrap_or_default();
+    let column_type = match name {
+        "number" => ColumnType::Number,
+        "category" => ColumnType::Category,
+        "text" => ColumnType::Text,
+        "date" => ColumnType::Date,
+        _ => return Err("write a column, `=`, and one of number, category, text and date"),
+    };
+    Ok((column.to_owned(), column_type))
+}
+
+impl Train {
+    pub(crate) fn run(self) -> Result<()> {
+        check_writable(&self.out, self.data.iter().chain(&self.guesses.validation))?;
+        let files = self.reading.files(&self.data)?;
+        let spinner = spinner();
+        let trainer = self.trainer()?.on_progress(move |progress| {
+            spinner.set_message(match progress {
+                Progress::Reading { rows } => format!("Reading: {}", counted(rows, "row")),
+                Progress::Learning { rows } => format!("Learning from {}", counted(rows, "row")),
+                _ => "Choosing settings".to_owned(),
+            });
+        });
+        let model = trainer.fit(&files)?;
+        drop(trainer);
+        model.save(&self.out)?;
+
+        let summary = model.summary();
+        note_bad_rows(&files);
+        describe::warnings(summary).for_each(note);
+        if self.json {
+            print(serde_json::to_string_pretty(summary)?)
+        } else {
+            print(self.report(summary))
+        }
+    }
+
+    fn trainer(&self) -> Result<Trainer> {
+        let Guesses { task, types, ignore, weight, validation, split_by_time, split_by_group } =
+            &self.guesses;
+        let holdout = match (split_by_time, split_by_group) {
+            (Some(column), _) => Holdout::ByTime(column.clone()),
+            (_, Some(column)) => Holdout::ByGroup(column.clone()),
+            _ if validation.is_empty() => Holdout::Random,
+            _ => Holdout::Validation(Box::new(self.reading.files(validation)?)),
+        };
+        let task = task.map(|task| match task {
+            TaskName::Classification => Task::Classification,
+            TaskName::Regression => Task::Regression,
+        });
+        let types = types
+            .iter()
+            .cloned()
+            .chain(ignore.iter().map(|column| (column.clone(), ColumnType::Ignore)));
+
+        let trainer = Trainer::new(&self.label).seed(self.seed).holdout(holdout);
+        let trainer = types
+            .fold(trainer, |trainer, (column, column_type)| trainer.column(column, column_type));
+        let trainer = task.into_iter().fold(trainer, Trainer::task);
+        let trainer = weight.iter().fold(trainer, Trainer::weight);
+        Ok(self.passes.into_iter().fold(trainer, Trainer::passes))
+    }
+
+    fn report(&self, summary: &Summary) -> String {
+        let unlabelled = match summary.unlabelled_rows {
+            0 => String::new(),
+            rows => format!(", and left out {} with no label", counted(rows, "row")),
+        };
+        [
+            format!("Read {} from {}{unlabelled}.", counted(summary.rows, "row"), summary.source),
+            describe::label_and_columns(summary),
+            describe::held_back_quality(summary),
+            format!("Saved {}, {} over all rows.", self.out.display(), summary.method),
+        ]
+        .join("\n")
+    }
+}

@@ -1,0 +1,18 @@
+//! The CPU side of machine learning. This crate only re-exports the others, each behind the feature
+//! of its name.
+//!
+//! | Module | Does |
+//! | --- | --- |
+//! | `train` (on by default) | Turns a table into a good model, with no settings |
+//! | `pipeline` | Typed chains of steps over streams of Arrow batches |
+//! | `learner` | Online learning as a stack of reductions |
+//!
+//! The feature `parquet` lets tables be Parquet files.
+
+pub use mlkit_files as files;
+#[cfg(feature = "learner")]
+pub use mlkit_learner as learner;
+#[cfg(feature = "pipeline")]
+pub use mlkit_pipeline as pipeline;
+#[cfg(feature = "train")]
+pub use mlkit_train as train;

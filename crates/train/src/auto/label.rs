@@ -1,0 +1,114 @@
+//! Tells from a label's values what is to be learned.
+
+use itertools::Itertools;
+use mlkit_pipeline::prelude::*;
+use mlkit_pipeline::steps::{CopyColumn, LabelCounts, LabelToIndex, Scaling};
+use mlkit_pipeline::{Data, TransformerChain};
+
+use super::survey::{MOST_NUMBERED_CLASSES, Survey};
+use super::{LABEL, Task, Trainer};
+use crate::step::Target;
+use crate::{ClassCount, Error, Result};
+
+/// Up to this many whole numbers are classes, however they are spread.
+const FEW_CLASSES: usize = 10;
+
+pub(super) struct Label {
+    pub(super) task: Task,
+    pub(super) target: Target,
+    pub(super) classes: Vec<ClassCount>,
+    /// Writes the [`LABEL`] column that the learner takes.
+    pub(super) step: TransformerChain,
+}
+
+impl Label {
+    pub(super) fn of(trainer: &Trainer, survey: &Survey, sample: &Data) -> Result<Self> {
+        let task = task(trainer, survey)?;
+        if task == Task::Regression {
+            let step = CopyColumn::new(&trainer.label, LABEL).fit(sample)?.into_chain().untyped();
+            return Ok(Self {
+                task,
+                target: Target::Number(Scaling::standard(&survey.moments)),
+                classes: Vec::new(),
+                step,
+            });
+        }
+        let step = LabelToIndex::new(&trainer.label, LABEL).with_counts(&survey.counts);
+        let classes = step
+            .classes()
+            .map(|(name, rows)| ClassCount { name: name.to_owned(), rows })
+            .collect_vec();
+        if let [only] = classes.as_slice() {
+            return Err(one_label(trainer, survey, &only.name));
+        }
+        let target = Target::Classes(classes.iter().map(|class| class.name.clone()).collect());
+        Ok(Self { task, target, classes, step: step.into_chain().untyped() })
+    }
+}
+
+pub(super) fn task(trainer: &Trainer, survey: &Survey) -> Result<Task> {
+    let (origin, label) = (survey.origin.clone(), trainer.label.clone());
+    let values = survey.counts.spellings().collect_vec();
+    if let [(only, _)] = values[..] {
+        return Err(one_label(trainer, survey, only));
+    }
+    if survey.label_is_number && trainer.task.is_none() {
+        return Ok(if are_numbered_classes(&values, survey.rows) {
+            Task::Classification
+        } else {
+            Task::Regression
+        });
+    }
+
+    let (numbers, others): (Vec<_>, Vec<_>) =
+        values.iter().map(|(value, _)| *value).partition(|value| value.parse::<f64>().is_ok());
+    let seems_a_quantity =
+        trainer.task.is_none() && numbers.len() > FEW_CLASSES.max(10 * others.len());
+    if let Some(value) =
+        others.first().filter(|_| seems_a_quantity || trainer.task == Some(Task::Regression))
+    {
+        return Err(Error::LabelNotANumber { origin, label, value: (*value).to_owned() });
+    }
+    let task = trainer.task.unwrap_or(Task::Classification);
+    let hardly_repeats = trainer.task.is_none()
+        && values.len() > 2 * FEW_CLASSES
+        && values.len() as u64 * 10 > survey.rows * 9;
+    if task == Task::Classification && (hardly_repeats || values.len() > LabelCounts::LIMIT) {
+        return Err(Error::TooManyClasses {
+            origin,
+            label,
+            classes: values.len(),
+            rows: survey.rows,
+        });
+    }
+    Ok(task)
+}
+
+/// Two values are classes. So are whole numbers that repeat, if they are few, or if they count up
+/// from 0 or 1 with no gap and none is rare, as the numbers given to classes do and quantities do not.
+fn are_numbered_classes(values: &[(&str, u64)], rows: u64) -> bool {
+    let whole: Option<Vec<i64>> = values.iter().map(|(value, _)| value.parse().ok()).collect();
+    let Some((low, high)) = whole.and_then(|whole| whole.into_iter().minmax().into_option()) else {
+        return values.len() == 2;
+    };
+    let mean_count = rows / values.len() as u64;
+    match values.len() {
+        2 => true,
+        _ if mean_count < 3 => false,
+        ..=FEW_CLASSES => true,
+        count => {
+            let counts_up = (0..=1).contains(&low) && high - low + 1 == count as i64;
+            counts_up
+                && count <= MOST_NUMBERED_CLASSES
+                && values.iter().all(|&(_, rows)| rows * 5 >= mean_count)
+        }
+    }
+}
+
+fn one_label(trainer: &Trainer, survey: &Survey, value: &str) -> Error {
+    Error::OneLabel {
+        origin: survey.origin.clone(),
+        label: trainer.label.clone(),
+        value: value.to_owned(),
+    }
+}

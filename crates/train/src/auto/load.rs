@@ -1,0 +1,99 @@
+//! Settles how to read the files of a training: the names of its columns, and their kinds.
+
+use itertools::Itertools;
+use mlkit_pipeline::prelude::*;
+use mlkit_pipeline::table::{self, BadRows, Look, TableLoader};
+use mlkit_pipeline::{Accept, Data, Kind};
+
+use super::survey::Survey;
+use super::{ColumnType, Task, Trainer, label, run, with_column};
+use crate::{Error, Files, Model, Result};
+
+pub(super) fn fit(trainer: &Trainer, files: &Files) -> Result<Model> {
+    // The survey reads every cell anyway, so it is what finds out if the first rows misled.
+    let (trainer, loader, data, survey) = match survey(trainer.clone(), files, Look::Head) {
+        Err(Error::Pipeline(mlkit_pipeline::Error::Table(table::Error::WrongGuess { .. }))) => {
+            survey(trainer.clone(), files, Look::All)
+        }
+        other => other,
+    }?;
+    let mut model = run::fit(&trainer, &data, &survey, Some(&loader))?;
+    model.summary.bad_rows = files.input.bad_rows().count;
+    Ok(model)
+}
+
+fn survey(
+    mut trainer: Trainer,
+    files: &Files,
+    look: Look,
+) -> Result<(Trainer, TableLoader, Data, Survey)> {
+    let loader = files.settings(BadRows::Skip).look(look).fit(&files.input)?;
+    let origin = files.input.name();
+    trainer.date_order = files.date_order;
+    let mut loader = bind(&mut trainer, loader, &origin)?;
+
+    let mut data = loader.load(&files.input)?;
+    let mut survey = Survey::of(&trainer, &data, &origin)?;
+    let label_as = |kind| loader.clone().with_kind(&trainer.label, kind);
+    let only_label = |kind| label_as(kind)?.select([&trainer.label])?.load(&files.input);
+    match label::task(&trainer, &survey) {
+        // Read as numbers, the label fails with the line of the cell that is none.
+        Err(error @ Error::LabelNotANumber { .. }) => {
+            return only_label(Kind::Number)?.collect().map_err(Into::into).and(Err(error));
+        }
+        Ok(Task::Classification)
+            if survey.label_is_number
+                && has_own_spelling(&only_label(Kind::Text)?, &trainer.label)? =>
+        {
+            (loader, trainer.task) = (label_as(Kind::Text)?, Some(Task::Classification));
+            data = loader.load(&files.input)?;
+            survey = Survey::of(&trainer, &data, &origin)?;
+        }
+        _ => {}
+    }
+    Ok((trainer, loader, data, survey))
+}
+
+/// Gives the trainer the file's own spelling of each name, and the loader each kind that is set.
+fn bind(trainer: &mut Trainer, mut loader: TableLoader, origin: &str) -> Result<TableLoader> {
+    let shape = loader.shape()?;
+    let spell = |name: &mut String, what: &str| -> Result<()> {
+        *name = match loader.column_name(name) {
+            Err(mlkit_pipeline::Error::MissingColumn { .. }) => {
+                Err(mlkit_pipeline::Error::missing_column(
+                    format!("{origin}: {what}"),
+                    name,
+                    shape.names(),
+                ))
+            }
+            other => other.map(str::to_owned),
+        }?;
+        Ok(())
+    };
+    trainer.special_columns().try_for_each(|(name, what)| spell(name, what))?;
+    trainer.types.iter_mut().try_for_each(|(name, _)| spell(name, "a column setting"))?;
+
+    let numbers = trainer
+        .weight
+        .iter()
+        .chain((trainer.task == Some(Task::Regression)).then_some(&trainer.label));
+    let typed = trainer.types.iter().map(|(name, column_type)| {
+        (name, if *column_type == ColumnType::Number { Kind::Number } else { Kind::Text })
+    });
+    for (name, kind) in typed.chain(numbers.map(|name| (name, Kind::Number))).collect_vec() {
+        loader = loader.with_kind(name, kind)?;
+    }
+    Ok(loader)
+}
+
+/// Whether the first labels are spelled as `1.0` or `+1` are, which predictions should then repeat.
+fn has_own_spelling(labels: &Data, label: &str) -> Result<bool> {
+    let Some(first) = labels.batches()?.next().transpose()? else { return Ok(false) };
+    with_column(&first, label, Accept::Category, |rows| {
+        let cells = || rows.column(0).filter_map(|value| value.text());
+        // Were a mark such as `NA` among them, it would become a class.
+        cells().all(|cell| cell.parse::<f64>().is_ok_and(f64::is_finite))
+            && cells()
+                .any(|cell| cell.parse::<f64>().is_ok_and(|number| number.to_string() != cell))
+    })
+}

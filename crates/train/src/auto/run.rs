@@ -1,0 +1,216 @@
+//! A whole training, from its survey to its model.
+
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use itertools::Itertools;
+use mlkit_files::parallel_map;
+use mlkit_pipeline::prelude::*;
+use mlkit_pipeline::table::{Table, TableLoader};
+use mlkit_pipeline::{Column, Data, Kind, TransformerChain};
+
+use super::holdout::{HELD, Parts, Splitter, key_step};
+use super::label::Label;
+use super::learning::{Choice, Learning, Setup};
+use super::recipe::{Recipe, Size};
+use super::survey::Survey;
+use super::{FEATURES, Holdout, LABEL, Progress, Trainer, in_memory, roles, search};
+use crate::model::{Evaluation, Explainer, describe_columns};
+use crate::step::{Columns, Predictor};
+use crate::{Model, Result, Summary};
+
+pub(super) fn fit(
+    trainer: &Trainer,
+    data: &Data,
+    survey: &Survey,
+    loader: Option<&TableLoader>,
+) -> Result<Model> {
+    let raw_sample = in_memory(&survey.sample, data);
+    let label = Label::of(trainer, survey, &raw_sample)?;
+    let roles = roles::roles(trainer, survey, data)?;
+    let size = Size {
+        rows: survey.rows,
+        sample_is_whole: survey.sample_is_whole(),
+        outputs: label.target.objective().outputs(),
+    };
+    let recipe = Recipe::new(&roles, &survey.sample, trainer.date_order, size)?;
+
+    let prepare = label.step.append(recipe.prepare.clone());
+    let keyed = prepare.clone().append(key_step(trainer, &roles, &survey.sample, &raw_sample)?);
+    let sample = keyed.transform(&raw_sample)?.collect()?;
+    let splitter = Splitter::new(trainer, label.task, &sample)?;
+    let folds = if let Holdout::Validation(_) = trainer.holdout {
+        Vec::new()
+    } else {
+        splitter.folds(&sample, data)?
+    };
+
+    let columns = Columns {
+        task: label.task,
+        features: FEATURES.into(),
+        label: LABEL.into(),
+        weight: trainer.weight.clone(),
+    };
+    let setup = Arc::new(Setup {
+        recipe,
+        splitter,
+        columns,
+        target: label.target,
+        mean_weight: survey.mean_weight,
+        seed: trainer.seed,
+    });
+    let run = Run {
+        trainer: trainer.clone(),
+        setup: Arc::clone(&setup),
+        sample,
+        data: keyed.transform(data)?,
+        rows: survey.rows,
+    };
+
+    (trainer.on_progress)(Progress::Choosing);
+    let fold_count = folds.len();
+    let (choice, learning, evaluation) =
+        if size.sample_is_whole { run.in_memory(folds)? } else { run.streamed(folds.first())? };
+
+    let chain = prepare.append(learning.chain()?);
+    let pairs = choice.pairs();
+    let used =
+        roles.iter().filter(|(_, role)| role.is_used()).map(|(name, _)| name.as_str()).collect();
+    let mut explainer =
+        Explainer::new(&learning.sample.features, &pairs, &used, size.outputs, |column| {
+            setup.recipe.source(column)
+        });
+    let columns = describe_columns(roles, &chain, &mut explainer, &survey.sample)?;
+    let summary = Summary {
+        source: survey.origin.clone(),
+        rows: survey.rows,
+        unlabelled_rows: survey.unlabelled_rows,
+        bad_rows: 0,
+        repeated_share: setup.splitter.repeated_rows as f64 / survey.sample.num_rows() as f64,
+        label: trainer.label.clone(),
+        task: label.task,
+        classes: label.classes,
+        label_mean: survey.moments.mean(),
+        columns,
+        pairs: pairs.columns().map(|pair| pair.map(str::to_owned)).collect(),
+        method: learning.method(),
+        seed: trainer.seed,
+        held_back: match fold_count {
+            0 | 1 => setup.splitter.description.clone(),
+            folds => format!("each in turn in {folds} folds, {}", setup.splitter.description),
+        },
+        quality: None,
+        leaks: Vec::new(),
+    };
+    let loader = loader.cloned().map_or_else(|| loader_for(data), Ok)?;
+    let mut model = Model { loader, chain, explainer, summary };
+
+    model.summary.quality = match &trainer.holdout {
+        Holdout::Validation(files) => {
+            model.summary.held_back = format!("from {}", files.input.name());
+            Some(model.evaluate(files)?)
+        }
+        _ => evaluation.map(|evaluation| evaluation.finish(&model.summary)).transpose()?,
+    };
+    model.summary.leaks = model.leaks(&survey.sample)?;
+    Ok(model)
+}
+
+/// A loader with which a model that was trained in memory can score files.
+fn loader_for(data: &Data) -> Result<TableLoader> {
+    let plain = |column: &Column| {
+        Column::new(
+            &column.name,
+            if column.kind == Kind::Number { Kind::Number } else { Kind::Text },
+        )
+    };
+    Ok(TableLoader::new(&data.shape().columns().iter().map(plain).collect(), &Table::new())?)
+}
+
+type Outcome = (Choice, Learning, Option<Evaluation>);
+
+#[derive(Clone)]
+struct Run {
+    trainer: Trainer,
+    setup: Arc<Setup>,
+    /// The sample and the whole data, both prepared and keyed.
+    sample: RecordBatch,
+    data: Data,
+    rows: u64,
+}
+
+impl Run {
+    /// Measures a model of each fold, and beside them fits the final one afresh on all rows.
+    fn in_memory(self, folds: Vec<Parts>) -> Result<Outcome> {
+        // One split's choice serves the final model too. Small data can afford to choose each time.
+        let shared =
+            if let [only] = folds.as_slice() { Some(self.choose(&only.train)?) } else { None };
+        (self.trainer.on_progress)(Progress::Learning { rows: self.rows });
+
+        let workers = if self.data.threads().get() > 1 {
+            self.data.threads().get().min(folds.len() + 1)
+        } else {
+            0
+        };
+        let jobs = [None].into_iter().chain(folds.into_iter().map(Some));
+        let fit = move |fold: Option<Parts>| -> Result<Outcome> {
+            let rows = fold.as_ref().map_or(&self.sample, |fold| &fold.train);
+            let choice = shared.clone().map_or_else(|| self.choose(rows), Ok)?;
+            let mut learning = Learning::start(&self.setup, &choice, &in_memory(rows, &self.data))?;
+            learning.learn_sample()?;
+            let evaluation =
+                fold.map(|fold| self.evaluate(&learning.chain()?, &fold.test)).transpose()?;
+            Ok((choice, learning, evaluation))
+        };
+        let mut outcomes = parallel_map(jobs, workers, fit);
+        let (choice, learning, _) = outcomes.next().expect("the final model is the first job")?;
+        let evaluations = outcomes.filter_map_ok(|(_, _, evaluation)| evaluation);
+        Ok((choice, learning, evaluations.process_results(|all| all.reduce(Evaluation::merged))?))
+    }
+
+    /// Learns from all but the held-back rows, measures, and then learns from those too.
+    fn streamed(self, fold: Option<&Parts>) -> Result<Outcome> {
+        let train = fold.map_or(&self.sample, |fold| &fold.train);
+        let mut choice = self.choose(train)?;
+        if let (Choice::Online(settings), None) = (&mut choice, self.trainer.passes) {
+            // More rows need fewer passes than the sample did.
+            let share = train.num_rows() as f64 / self.rows as f64;
+            settings.passes = (f64::from(settings.passes) * share.sqrt()).ceil() as u32;
+        }
+        (self.trainer.on_progress)(Progress::Learning { rows: self.rows });
+
+        let mut learning = Learning::start(&self.setup, &choice, &in_memory(train, &self.data))?;
+        let marked = self
+            .setup
+            .splitter
+            .marker(fold.map(|fold| &fold.test))?
+            .fit(&self.data)?
+            .transform(&self.data)?;
+        let whole = self.setup.labelled(&learning.encoding, &marked, Some(HELD))?;
+        learning.learn_whole(&whole)?;
+        let Some(fold) = fold else { return Ok((choice, learning, None)) };
+        let evaluation = self.evaluate(&learning.chain()?, &fold.test)?;
+        learning.learn_marked(&whole)?;
+        Ok((choice, learning, Some(evaluation)))
+    }
+
+    fn choose(&self, rows: &RecordBatch) -> Result<Choice> {
+        match self.trainer.passes {
+            Some(passes) => Ok(Choice::Online(search::plain(&self.setup.recipe, passes.get()))),
+            None => search::choose(&self.setup, &in_memory(rows, &self.data)),
+        }
+    }
+
+    fn evaluate(
+        &self,
+        chain: &TransformerChain<Predictor>,
+        test: &RecordBatch,
+    ) -> Result<Evaluation> {
+        Evaluation::of(
+            chain,
+            &in_memory(test, &self.data),
+            &self.trainer.label,
+            self.trainer.weight.as_deref(),
+        )
+    }
+}

@@ -1,0 +1,132 @@
+//! Chooses the learning rate and the passes of the online update, and calibrates its scores.
+
+use itertools::Itertools;
+use mlkit_files::parallel_map;
+use mlkit_learner::batch::Objective;
+use mlkit_pipeline::Data;
+
+use crate::auto::in_memory;
+use crate::auto::learning::{OnlineSettings, Setup};
+use crate::auto::recipe::{Recipe, Solving};
+use crate::step::{Labelled, Online, Scorer, Which};
+use crate::{Result, knob};
+
+const MOST_PASSES: u32 = 30;
+/// A pass must lower the loss by this share for another to be tried.
+const LEAST_GAIN: f64 = 0.005;
+/// The most scores of held-back rows that are kept.
+const MOST_SCORES: usize = 1 << 22;
+
+/// Settings that were not searched for.
+pub(in crate::auto) fn plain(recipe: &Recipe, passes: u32) -> OnlineSettings {
+    OnlineSettings {
+        passes,
+        learning_rate: knob("LR", recipe.usual_learning_rate().into()) as f32,
+        sharpness: 1.0,
+    }
+}
+
+pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<OnlineSettings> {
+    let usual = plain(&setup.recipe, MOST_PASSES / 3);
+    let Some(parts) = setup.splitter.for_choosing(rows)? else { return Ok(usual) };
+    let encoding = setup.recipe.encoding(Solving::Online).fit(&in_memory(&parts.train, rows))?;
+    let train = setup.labelled(&encoding, &in_memory(&parts.train, rows), None)?;
+    let test = setup.labelled(&encoding, &in_memory(&parts.test, rows), None)?;
+
+    let (seed, rates) = (setup.seed, [1.0, 3.0].map(|factor| usual.learning_rate * factor));
+    // Each rate has weights of its own, so they run side by side only if those are few.
+    let is_small = train.features.size * train.target.objective().outputs() < 1 << 23;
+    let workers = if is_small && rows.threads().get() > 1 { rates.len() } else { 0 };
+    let trials: Vec<_> =
+        parallel_map(rates.into_iter(), workers, move |rate| trial(&train, &test, rate, seed))
+            .try_collect()?;
+    Ok(trials
+        .into_iter()
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(usual, |(_, settings)| settings))
+}
+
+/// Learns until a pass no longer helps, and gives the best loss with its settings.
+fn trial(
+    train: &Labelled,
+    test: &Labelled,
+    learning_rate: f32,
+    seed: u64,
+) -> Result<(f64, OnlineSettings)> {
+    let mut online = Online::new(train, learning_rate, seed)?;
+    let mut best = (f64::INFINITY, OnlineSettings { passes: 1, learning_rate, sharpness: 1.0 });
+    for passes in 1..=MOST_PASSES {
+        online.pass(train, Which::All)?;
+        let (loss, sharpness) = Scored::new(&online, test)?.calibrated();
+        if knob("V", 0.0) > 0.0 {
+            eprintln!("rate {learning_rate} pass {passes} loss {loss:.1} sharp {sharpness}");
+        }
+        let is_worth_more = loss < best.0 * (1.0 - LEAST_GAIN);
+        if loss < best.0 {
+            best = (loss, OnlineSettings { passes, learning_rate, sharpness: sharpness as f32 });
+        }
+        if !is_worth_more {
+            break;
+        }
+    }
+    Ok(best)
+}
+
+struct Scored {
+    objective: Objective,
+    /// The label and importance of each row.
+    rows: Vec<(f32, f32)>,
+    scores: Vec<f32>,
+}
+
+impl Scored {
+    fn new(online: &Online, test: &Labelled) -> Result<Self> {
+        let mut scored =
+            Self { objective: test.target.objective(), rows: Vec::new(), scores: Vec::new() };
+        let mut scorer = Scorer::default();
+        // Shuffled, so that the first rows are a fair sample.
+        test.shuffled(Which::All, 0).try_for_each_block(|block| {
+            for row in
+                block.iter().take((MOST_SCORES - scored.scores.len()) / scored.objective.outputs())
+            {
+                scored.scores.extend(online.stack.scores(row.indices, row.values, &mut scorer)?);
+                scored.rows.push((row.label, row.importance));
+            }
+            Ok(())
+        })?;
+        Ok(scored)
+    }
+
+    /// The loss with the scores multiplied by the best factor, and that factor.
+    fn calibrated(&self) -> (f64, f64) {
+        let mut sharpness = 1.0;
+        // The loss is convex in the factor, so its slope tells which half to keep.
+        for step in [2.0_f64, 1.0, 0.5, 0.25, 0.125, 0.0625]
+            .into_iter()
+            .filter(|_| self.objective != Objective::Squared)
+        {
+            sharpness *= (-step / 2.0 * self.loss(sharpness).1.signum()).exp2();
+        }
+        (self.loss(sharpness).0, sharpness)
+    }
+
+    /// The loss, and its slope in the factor.
+    fn loss(&self, sharpness: f64) -> (f64, f64) {
+        let outputs = self.objective.outputs();
+        let (mut scaled, mut curvature, mut loss, mut slope) =
+            (Vec::new(), vec![0.0; outputs], 0.0, 0.0);
+        for (&(label, importance), scores) in self.rows.iter().zip(self.scores.chunks(outputs)) {
+            scaled.clear();
+            scaled.extend(scores.iter().map(|&score| f64::from(score) * sharpness));
+            loss += f64::from(importance)
+                * self.objective.differentiate(label, &mut scaled, &mut curvature);
+            slope += f64::from(importance)
+                * scaled
+                    .iter()
+                    .zip(scores)
+                    .map(|(gradient, &score)| gradient * f64::from(score))
+                    .sum::<f64>();
+        }
+        (loss, slope)
+    }
+}

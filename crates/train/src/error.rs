@@ -1,0 +1,92 @@
+use std::io;
+
+/// The result of a call into this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be trained, opened or used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("{origin}: no row has a value in the label `{label}`; there is nothing to learn from")]
+    NoLabels { origin: String, label: String },
+    #[error(
+        "{origin}: the label `{label}` is `{value}` in every row; train on rows with at least two \
+         values, or choose another label"
+    )]
+    OneLabel { origin: String, label: String, value: String },
+    #[error(
+        "{origin}: the label `{label}` has {classes} or more values in {rows} rows, too many to be \
+         classes; choose another label"
+    )]
+    TooManyClasses { origin: String, label: String, classes: usize, rows: u64 },
+    #[error(
+        "{origin}: the label `{label}` holds `{value}`, which is no finite number; mend or remove \
+         that row, or to learn classes, set the task (--task classification)"
+    )]
+    LabelNotANumber { origin: String, label: String, value: String },
+    #[error("the label `{label}` holds `{value}`, but the model's classes are `{}`", classes.join("` and `"))]
+    UnknownClass { label: String, value: String, classes: Vec<String> },
+    #[error("the weight `{column}` holds {found}; every labelled row needs a weight of 0 or more")]
+    Weight { column: String, found: String },
+    #[error("every row has a weight of 0 in `{column}`; there is nothing to learn from")]
+    NoWeight { column: String },
+    #[error("{origin}: no column is left to learn `{label}` from{}", left_out(reasons))]
+    NoColumns { origin: String, label: String, reasons: Vec<String> },
+    #[error("`{column}` cannot be both {first} and {second}")]
+    TwoUses { column: String, first: &'static str, second: &'static str },
+    #[error("`{column}` is to be read as dates, but holds `{value}`")]
+    NotADate { column: String, value: String },
+    #[error(
+        "`{column}` holds the date `{value}`, and no row tells whether the day or the month comes \
+         first; set the date order (--date-order day-first or month-first)"
+    )]
+    AmbiguousDate { column: String, value: String },
+    #[error(
+        "{classes} classes of {features} features need more than {limit} weights; ignore some \
+         columns, or merge rare classes"
+    )]
+    TooManyWeights { classes: usize, features: usize, limit: usize },
+    #[error("the row is not a struct or map of numbers, text and booleans: {reason}")]
+    Row { reason: String },
+    #[error("cannot write the output")]
+    Output(#[source] io::Error),
+    #[error(transparent)]
+    Pipeline(mlkit_pipeline::Error),
+    #[error(transparent)]
+    Learner(mlkit_learner::Error),
+    #[error(transparent)]
+    File(#[from] mlkit_files::Error),
+}
+
+fn left_out(reasons: &[String]) -> String {
+    match reasons {
+        [] => String::new(),
+        _ => format!(
+            ": {}; to use one anyway, set its type (--type COLUMN=TYPE)",
+            reasons.join(", ")
+        ),
+    }
+}
+
+// This crate's errors come back through the steps and readers that it gives to the other two.
+impl From<mlkit_pipeline::Error> for Error {
+    fn from(error: mlkit_pipeline::Error) -> Self {
+        let mlkit_pipeline::Error::Step { step, source } = error else {
+            return Self::Pipeline(error);
+        };
+        source.downcast().map_or_else(
+            |source| Self::Pipeline(mlkit_pipeline::Error::Step { step, source }),
+            |own| *own,
+        )
+    }
+}
+
+impl From<mlkit_learner::Error> for Error {
+    fn from(error: mlkit_learner::Error) -> Self {
+        let mlkit_learner::Error::Custom(source) = error else { return Self::Learner(error) };
+        source
+            .downcast()
+            .map_or_else(|source| Self::Learner(mlkit_learner::Error::Custom(source)), |own| *own)
+    }
+}

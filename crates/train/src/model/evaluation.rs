@@ -1,0 +1,228 @@
+//! Measures a model, and beside it the best guess that ignores the row.
+
+use mlkit_pipeline::metrics::{BinaryMetrics, MulticlassMetrics, RegressionMetrics};
+use mlkit_pipeline::{Accept, Data, Rows, TransformerChain, TransformerScope, Value, with_rows};
+use serde::{Deserialize, Serialize};
+
+use crate::auto::LABEL;
+use crate::step::{PREDICTION, PROBABILITIES, Predictor, Target, checked_weight};
+use crate::{Error, Result, Summary};
+
+/// How good a model is on some labelled rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Quality {
+    /// The rows that were measured on.
+    pub rows: u64,
+    /// The rows that were left out for having no label.
+    pub unlabelled_rows: u64,
+    /// The rows of a class that the model does not have. They count as wrong.
+    pub unknown_class_rows: u64,
+    /// For two classes `auc`, `pr_auc`, `accuracy` and `log_loss`; for more, `accuracy`, `macro_f1`
+    /// and `log_loss`; for a number `r2`, `rmse` and `mae`.
+    pub measures: Vec<Measure>,
+}
+
+/// One measure of a [`Quality`]. It is `None` where the rows leave it undefined.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    /// Its name.
+    pub name: String,
+    /// What the model scores.
+    pub value: Option<f64>,
+    /// What the training's mean, or its shares of the classes, would score.
+    pub constant: Option<f64>,
+}
+
+impl Quality {
+    /// The model's value of the measure with this name.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.measures.iter().find(|measure| measure.name == name)?.value
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Metrics {
+    Number(RegressionMetrics),
+    TwoClasses(BinaryMetrics),
+    ManyClasses(MulticlassMetrics),
+}
+
+impl Metrics {
+    fn new(classes: usize) -> Self {
+        match classes {
+            0 => Self::Number(RegressionMetrics::new()),
+            2 => Self::TwoClasses(BinaryMetrics::new()),
+            _ => Self::ManyClasses(MulticlassMetrics::new()),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, truth: Value<'_>, predicted: Value<'_>, weight: f64) -> Result<()> {
+        Ok(match (self, truth, predicted) {
+            (Self::Number(all), Value::Number(truth), Value::Number(number)) => {
+                all.add_weighted(truth, number, weight)
+            }
+            (Self::TwoClasses(all), Value::Key(key), Value::Vector(both)) => {
+                all.add_weighted(key == 1, both[1].into(), weight)
+            }
+            (Self::ManyClasses(all), Value::Key(key), Value::Vector(each)) => {
+                all.add_weighted(key as usize, each, weight)
+            }
+            _ => unreachable!("a predictor writes what its target asks for"),
+        }?)
+    }
+
+    fn merge(&mut self, other: &Self) {
+        match (self, other) {
+            (Self::Number(all), Self::Number(other)) => all.merge(other),
+            (Self::TwoClasses(all), Self::TwoClasses(other)) => all.merge(other),
+            (Self::ManyClasses(all), Self::ManyClasses(other)) => all.merge(other),
+            _ => unreachable!("the folds of a training have one target"),
+        }
+    }
+
+    fn measures(self) -> Vec<(&'static str, Option<f64>)> {
+        match self {
+            Self::Number(all) => {
+                let report = all.report();
+                vec![("r2", report.r2), ("rmse", report.rmse), ("mae", report.mae)]
+            }
+            Self::TwoClasses(all) => {
+                let report = all.report();
+                vec![
+                    ("auc", report.auc),
+                    ("pr_auc", report.pr_auc),
+                    ("accuracy", report.accuracy),
+                    ("log_loss", report.log_loss),
+                ]
+            }
+            Self::ManyClasses(all) => {
+                let report = all.report();
+                vec![
+                    ("accuracy", report.accuracy),
+                    ("macro_f1", report.macro_f1),
+                    ("log_loss", report.log_loss),
+                ]
+            }
+        }
+    }
+}
+
+/// The sums behind a [`Quality`], which add up over folds.
+#[derive(Debug)]
+pub(crate) struct Evaluation {
+    model: Metrics,
+    /// Filled row by row for a number. For classes, `class_weights` tell it all.
+    constant: Metrics,
+    /// The weight of the rows of each class, and last of those of an unknown class.
+    class_weights: Vec<f64>,
+    rows: u64,
+    unlabelled_rows: u64,
+    unknown_class_rows: u64,
+}
+
+impl Evaluation {
+    pub(crate) fn of(
+        chain: &TransformerChain<Predictor>,
+        data: &Data,
+        label: &str,
+        weight: Option<&str>,
+    ) -> Result<Self> {
+        let target = chain.last().target();
+        let classes = target.classes().len();
+        let (model, constant) = (Metrics::new(classes), Metrics::new(classes));
+        let mut all = Self {
+            model,
+            constant,
+            class_weights: vec![0.0; classes + 1],
+            rows: 0,
+            unlabelled_rows: 0,
+            unknown_class_rows: 0,
+        };
+
+        let columns = [LABEL, if classes == 0 { PREDICTION } else { PROBABILITIES }, label]
+            .into_iter()
+            .chain(weight);
+        for batch in chain
+            .for_scope(TransformerScope::TESTING)
+            .transform_columns(data, columns)?
+            .batches()?
+        {
+            with_rows(&batch?, Accept::Any, |rows| {
+                (0..rows.len()).try_for_each(|row| all.add(rows, row, target, label, weight))
+            })??;
+        }
+        Ok(all)
+    }
+
+    #[inline]
+    fn add(
+        &mut self,
+        rows: &Rows<'_>,
+        row: usize,
+        target: &Target,
+        label: &str,
+        weight: Option<&str>,
+    ) -> Result<()> {
+        let [truth, predicted, spelled] = [0, 1, 2].map(|column| rows.get(row, column));
+        if truth == Value::Missing {
+            self.unlabelled_rows += 1;
+            return Ok(());
+        }
+        let weight = weight.map_or(Ok(1.0), |column| checked_weight(rows.get(row, 3), column))?;
+        match target {
+            Target::Number(scaling) => self.constant.add(truth, scaling.origin.into(), weight)?,
+            Target::Classes(classes) => {
+                let key = truth.key().map_or(classes.len(), |key| key as usize);
+                if (key, classes.len()) == (2, 2) {
+                    let value = spelled.with_category(|value| value.unwrap_or_default().to_owned());
+                    return Err(Error::UnknownClass {
+                        label: label.to_owned(),
+                        value,
+                        classes: classes.clone(),
+                    });
+                }
+                self.class_weights[key] += weight;
+                self.unknown_class_rows += u64::from(key == classes.len());
+            }
+        }
+        self.rows += 1;
+        self.model.add(truth, predicted, weight)
+    }
+
+    pub(crate) fn merged(mut self, other: Self) -> Self {
+        self.model.merge(&other.model);
+        self.constant.merge(&other.constant);
+        self.class_weights
+            .iter_mut()
+            .zip(other.class_weights)
+            .for_each(|(sum, weight)| *sum += weight);
+        self.rows += other.rows;
+        self.unlabelled_rows += other.unlabelled_rows;
+        self.unknown_class_rows += other.unknown_class_rows;
+        self
+    }
+
+    pub(crate) fn finish(mut self, summary: &Summary) -> Result<Quality> {
+        let shares: Vec<_> =
+            summary.classes.iter().map(|class| class.rows as f32 / summary.rows as f32).collect();
+        for (key, &weight) in (0..).zip(&self.class_weights).filter(|(_, weight)| **weight > 0.0) {
+            self.constant.add(Value::Key(key), Value::Vector(&shares), weight)?;
+        }
+        let both = self.model.measures().into_iter().zip(self.constant.measures());
+        let measures = both
+            .map(|((name, value), (_, constant))| Measure {
+                name: name.to_owned(),
+                value,
+                constant,
+            })
+            .collect();
+        Ok(Quality {
+            rows: self.rows,
+            unlabelled_rows: self.unlabelled_rows,
+            unknown_class_rows: self.unknown_class_rows,
+            measures,
+        })
+    }
+}

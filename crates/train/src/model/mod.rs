@@ -1,0 +1,206 @@
+//! A trained model, and all that can be done with one.
+
+mod csv;
+mod effects;
+mod evaluation;
+mod explain;
+mod leaks;
+mod row;
+mod summary;
+
+use std::path::Path;
+
+use itertools::Itertools;
+use mlkit_files::{Container, ModelKind};
+use mlkit_pipeline::prelude::*;
+use mlkit_pipeline::steps::{Categories, Encoded, IndexToLabel};
+use mlkit_pipeline::table::{BadRows, TableLoader};
+use mlkit_pipeline::{Data, EstimatorChain, TransformerChain};
+
+pub use self::csv::CsvOptions;
+pub(crate) use self::effects::describe_columns;
+pub(crate) use self::evaluation::Evaluation;
+pub use self::evaluation::{Measure, Quality};
+pub(crate) use self::explain::Explainer;
+pub use self::explain::Explanation;
+pub use self::row::{Prediction, RowPredictor};
+pub use self::summary::{
+    ClassCount, ColumnSummary, Effect, EffectPoint, LeftOut, Method, Role, Summary,
+};
+use crate::prepare::Calendar;
+use crate::step::{PREDICTION, PROBABILITIES, Predictor, registry};
+use crate::{Files, Result, Task};
+
+const LOADER: &str = "loader";
+const EXPLAINER: &str = "explainer";
+const SUMMARY: &str = "summary";
+
+/// What [`Trainer`](crate::Trainer) gives: a fitted chain, with what is known about it.
+///
+/// A model is `Send` and `Sync`, and holds everything that is needed to use it.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) loader: TableLoader,
+    pub(crate) chain: TransformerChain<Predictor>,
+    pub(crate) explainer: Explainer,
+    pub(crate) summary: Summary,
+}
+
+impl Model {
+    /// Opens a saved model.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is damaged, or holds another kind of model.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_container(Container::open(path.as_ref())?)
+    }
+
+    /// The model in a container that is open already.
+    ///
+    /// # Errors
+    ///
+    /// If it is damaged, or holds another kind of model.
+    pub fn from_container(container: Container) -> Result<Self> {
+        let container = container.expect(ModelKind::Table)?;
+        Ok(Self {
+            loader: container.json(LOADER)?,
+            chain: TransformerChain::from_container(&container, &registry())?.typed()?,
+            explainer: container.json(EXPLAINER)?,
+            summary: container.json(SUMMARY)?,
+        })
+    }
+
+    /// Saves the model, whole or not at all.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(self.to_container()?.save(path.as_ref())?)
+    }
+
+    /// What [`save`](Self::save) writes.
+    ///
+    /// # Errors
+    ///
+    /// If a weight is not finite.
+    pub fn to_container(&self) -> Result<Container> {
+        let mut container = self.chain.to_container(ModelKind::Table)?;
+        container.insert_json(LOADER, &self.loader)?;
+        container.insert_json(EXPLAINER, &self.explainer)?;
+        container.insert_json(SUMMARY, &self.summary)?;
+        Ok(container)
+    }
+
+    /// What the model was trained on, how, and how good it is.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// The fitted steps, from the table's columns to the prediction.
+    pub fn chain(&self) -> &TransformerChain<Predictor> {
+        &self.chain
+    }
+
+    /// The names of the classes, in the order of their probabilities. A regression has none.
+    pub fn classes(&self) -> &[String] {
+        self.chain.last().classes()
+    }
+
+    /// The columns that a prediction depends on.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.summary
+            .columns
+            .iter()
+            .filter(|column| column.role.is_used())
+            .map(|column| column.name.as_str())
+    }
+
+    /// The columns of `files` that a prediction depends on, ready for [`predict`](Self::predict).
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be opened, or lacks one of those columns.
+    pub fn load(&self, files: &Files) -> Result<Data> {
+        self.load_with(files, [], BadRows::Skip)
+    }
+
+    /// A lazy row for each row of `data`: [`PREDICTION`], as a number or the name of a class, and for
+    /// classes [`PROBABILITIES`].
+    ///
+    /// # Errors
+    ///
+    /// If `data` lacks a column that the model needs, or has another kind there.
+    pub fn predict(&self, data: &Data) -> Result<Data> {
+        if self.summary.task == Task::Regression {
+            return Ok(self.chain.transform_columns(data, [PREDICTION])?);
+        }
+        let keyed = self.chain.transform_columns(data, [PREDICTION, PROBABILITIES])?;
+        Ok(IndexToLabel::new(PREDICTION, PREDICTION).fit(&keyed)?.transform(&keyed)?)
+    }
+
+    /// Measures the model on labelled files. If it was trained with weights, they count here too.
+    ///
+    /// # Errors
+    ///
+    /// If the files cannot be read, lack a column, or have no labelled row.
+    pub fn evaluate(&self, files: &Files) -> Result<Quality> {
+        let extra = [self.summary.label.as_str()].into_iter().chain(self.summary.weight());
+        self.evaluate_named(&self.load_with(files, extra, BadRows::Skip)?, &files.input.name())
+    }
+
+    /// As [`evaluate`](Self::evaluate), on any data.
+    ///
+    /// # Errors
+    ///
+    /// If the data cannot be read, lacks a column, or has no labelled row.
+    pub fn evaluate_data(&self, data: &Data) -> Result<Quality> {
+        self.evaluate_named(data, "the data")
+    }
+
+    fn evaluate_named(&self, data: &Data, origin: &str) -> Result<Quality> {
+        let label = &self.summary.label;
+        let quality = Evaluation::of(&self.chain, data, label, self.summary.weight())?
+            .finish(&self.summary)?;
+        if quality.rows == 0 {
+            return Err(crate::Error::NoLabels { origin: origin.to_owned(), label: label.clone() });
+        }
+        Ok(quality)
+    }
+
+    /// For each column, how many values the model has met since it was trained or opened that it had
+    /// no feature for: categories that were unseen or too rare in training, and dates that are none.
+    pub fn unknown_values(&self) -> Vec<(&str, u64)> {
+        let categories = self.chain.steps_of::<Encoded<Categories>>().flat_map(Encoded::encoders);
+        let categories = categories.map(|(column, values)| (column, values.unknown_count()));
+        let dates = self
+            .chain
+            .steps_of::<Calendar>()
+            .map(|dates| (dates.column.as_str(), dates.unreadable_count()));
+        categories.chain(dates).filter(|&(_, count)| count > 0).collect()
+    }
+
+    fn load_with<'a>(
+        &'a self,
+        files: &Files,
+        extra: impl IntoIterator<Item = &'a str>,
+        when_skipping: BadRows,
+    ) -> Result<Data> {
+        let loader = self.loader.clone().with_settings(&files.settings(when_skipping));
+        let data = loader.select(self.inputs().chain(extra).unique())?.load(&files.input)?;
+
+        // These files may put days and months the other way round than those of the training.
+        let mut respell = EstimatorChain::default();
+        for dates in self.chain.steps_of::<Calendar>() {
+            let order = files.date_order.map_or_else(
+                || Calendar::order_in(&data, &dates.column),
+                |order| Ok(Some(order)),
+            )?;
+            if let Some(step) = order.and_then(|order| dates.respelling(order)) {
+                respell = respell.append(step).untyped();
+            }
+        }
+        Ok(respell.fit(&data)?.transform(&data)?)
+    }
+}

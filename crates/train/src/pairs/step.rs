@@ -1,0 +1,80 @@
+use mlkit_pipeline::{Column, Layout, Output, Part, Plan, Rows, StepError, Transformer, to_json};
+use serde::{Deserialize, Serialize};
+
+use super::Axis;
+use super::grid::Grid;
+
+pub(super) const NAME: &str = "pairs";
+
+/// Gives a row one feature for each of some pairs of columns.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Pairs {
+    output: String,
+    axes: Vec<Axis>,
+    pairs: Vec<([usize; 2], Grid)>,
+}
+
+impl Pairs {
+    pub(crate) fn new(output: &str) -> Self {
+        Self { output: output.to_owned(), axes: Vec::new(), pairs: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, axes: [&Axis; 2], grid: Grid) {
+        let axes = axes.map(|axis| {
+            self.axes.iter().position(|known| known.column == axis.column).unwrap_or_else(|| {
+                self.axes.push(axis.clone());
+                self.axes.len() - 1
+            })
+        });
+        self.pairs.push((axes, grid));
+    }
+
+    /// The two columns of each pair, in the order of their features.
+    pub(crate) fn columns(&self) -> impl ExactSizeIterator<Item = [&str; 2]> {
+        self.pairs.iter().map(|(axes, _)| axes.map(|axis| self.axes[axis].column.as_str()))
+    }
+}
+
+impl Transformer for Pairs {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn plan(&self) -> Plan {
+        let parts = self.columns().zip(&self.pairs).map(|(columns, (_, grid))| Part {
+            column: columns.join(" × "),
+            size: grid.size(),
+            layout: Layout::Nested(grid.parents()),
+        });
+        let plan = self
+            .axes
+            .iter()
+            .fold(Plan::new(), |plan, axis| plan.reads([&axis.column], axis.accept()));
+        plan.writes(Column::features(&self.output, parts.collect()))
+    }
+
+    fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
+        let (columns, places) = output.with_scratch::<Vec<u8>>();
+        columns[0].reserve_features(rows.len() * self.pairs.len());
+        for row in 0..rows.len() {
+            places.clear();
+            places.extend(
+                self.axes
+                    .iter()
+                    .enumerate()
+                    .map(|(column, axis)| axis.place(rows.get(row, column))),
+            );
+            let mut start = 0;
+            for &([first, second], ref grid) in &self.pairs {
+                columns[0].push_feature(start + grid.feature(places[first], places[second]), 1.0);
+                start += grid.size() as u32;
+            }
+            columns[0].end_features();
+        }
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Vec<u8>, StepError> {
+        to_json(self)
+    }
+}

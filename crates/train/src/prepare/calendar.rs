@@ -1,0 +1,141 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jiff::civil;
+use mlkit_pipeline::Estimator;
+use mlkit_pipeline::steps::{Function, Select};
+use mlkit_pipeline::{
+    Accept, Column, Data, Kind, Output, Plan, Rows, StepError, Transformer, to_json, with_rows,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Date, DateOrder, Spelling};
+use crate::{Error, Result};
+
+pub(super) const NAME: &str = "calendar";
+
+/// A number that a date has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CalendarPart {
+    /// The days since 1970.
+    Trend,
+    Month,
+    Day,
+    Weekday,
+    Hour,
+}
+
+impl CalendarPart {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Trend, Self::Month, Self::Day, Self::Weekday, Self::Hour];
+
+    pub(crate) fn of(self, Date { day, time }: Date) -> Option<f64> {
+        let hours =
+            time.unwrap_or_default().duration_since(civil::Time::midnight()).as_secs_f64() / 3600.0;
+        Some(match self {
+            Self::Trend => {
+                (day?.duration_since(civil::date(1970, 1, 1)).as_hours() as f64 + hours) / 24.0
+            }
+            Self::Month => day?.month().into(),
+            Self::Day => day?.day().into(),
+            Self::Weekday => day?.weekday().to_monday_one_offset().into(),
+            Self::Hour => hours,
+        })
+    }
+}
+
+/// Turns a column of dates into a number column for each of some parts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Calendar {
+    pub(crate) column: String,
+    order: Option<DateOrder>,
+    parts: Vec<(CalendarPart, String)>,
+    /// How many cells were no date, and were taken as missing.
+    #[serde(skip)]
+    unreadable: Arc<AtomicU64>,
+}
+
+impl Calendar {
+    pub(crate) fn new(
+        column: &str,
+        order: Option<DateOrder>,
+        parts: Vec<(CalendarPart, String)>,
+    ) -> Self {
+        Self { column: column.to_owned(), order, parts, unreadable: Arc::default() }
+    }
+
+    pub(crate) fn unreadable_count(&self) -> u64 {
+        self.unreadable.load(Ordering::Relaxed)
+    }
+
+    /// The order that the first telling date of a column has.
+    pub(crate) fn order_in(data: &Data, column: &str) -> Result<Option<DateOrder>> {
+        let data = Select::new([column]).fit(data)?.transform(data)?;
+        let telling = |cell: Option<&str>| {
+            if let Spelling::Only(order, _) = Spelling::of(cell?)? { Some(order) } else { None }
+        };
+        for batch in data.batches()? {
+            let order = with_rows(&batch?, Accept::Category, |rows| {
+                rows.column(0).find_map(|cell| cell.with_category(telling))
+            })?;
+            if order.is_some() {
+                return Ok(order);
+            }
+        }
+        Ok(None)
+    }
+
+    /// A step that rewrites dates in `order` so that this one reads them right, if it would not.
+    pub(crate) fn respelling(&self, order: DateOrder) -> Option<Function> {
+        let step = Function::text(&self.column, &self.column, move |text| {
+            match Spelling::of(text).and_then(|it| it.date(Some(order))) {
+                Some(Date { day: Some(day), time }) => {
+                    day.to_datetime(time.unwrap_or_default()).to_string()
+                }
+                _ => text.to_owned(),
+            }
+        });
+        (self.order != Some(order)).then_some(step)
+    }
+
+    /// The date that a text spells, if it is one and is not ambiguous.
+    pub(crate) fn date(&self, text: &str) -> Option<Date> {
+        Spelling::of(text)?.date(self.order)
+    }
+
+    fn read(&self, text: &str) -> Result<Option<Date>> {
+        let Some(spelling) = Spelling::of(text) else {
+            self.unreadable.fetch_add(1, Ordering::Relaxed);
+            return Ok(None);
+        };
+        let ambiguous =
+            || Error::AmbiguousDate { column: self.column.clone(), value: text.to_owned() };
+        spelling.date(self.order).map(Some).ok_or_else(ambiguous)
+    }
+}
+
+impl Transformer for Calendar {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn plan(&self) -> Plan {
+        let plan = Plan::new().reads([&self.column], Accept::Category);
+        self.parts.iter().fold(plan, |plan, (_, name)| plan.writes(Column::new(name, Kind::Number)))
+    }
+
+    fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
+        for value in rows.column(0) {
+            let date = value.with_category(|text| text.map_or(Ok(None), |text| self.read(text)))?;
+            for (column, (part, _)) in self.parts.iter().enumerate() {
+                output.column(column).push(date.and_then(|date| part.of(date)));
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Vec<u8>, StepError> {
+        to_json(self)
+    }
+}

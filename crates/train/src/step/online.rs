@@ -1,0 +1,118 @@
+use mlkit_learner::batch::Objective;
+use mlkit_learner::{Clip, LinearSettings, Loss, UpdateRule};
+use mlkit_pipeline::{Estimator, Fitting, Plan, Shape, StepError};
+
+use super::{Columns, Labelled, Predictor, Stack, Which};
+use crate::{Error, Result, Task, knob};
+
+/// The most weights that the classes may have between them. Each takes 8 bytes while it learns.
+pub(crate) const MOST_WEIGHTS: usize = 1 << 29;
+
+/// Trains a linear model with the online update: a fixed count of passes, each newly shuffled.
+///
+/// The rows are cached, and spill to disk past the usual budget. A regression label is standardised.
+/// Features should have values of about 1.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct OnlineTrainer {
+    columns: Columns,
+    passes: u32,
+    learning_rate: f32,
+    seed: u64,
+}
+
+impl OnlineTrainer {
+    /// Learns the keys in `label`, by logistic regression: one against all, for over two classes.
+    pub fn classify(features: impl Into<String>, label: impl Into<String>) -> Self {
+        Self::new(Columns::new(Task::Classification, features, label))
+    }
+
+    /// Learns the numbers in `label`, by least squares.
+    pub fn regress(features: impl Into<String>, label: impl Into<String>) -> Self {
+        Self::new(Columns::new(Task::Regression, features, label))
+    }
+
+    fn new(columns: Columns) -> Self {
+        Self { columns, passes: 1, learning_rate: 0.5, seed: 0 }
+    }
+
+    /// Has each row count in proportion to a column of numbers.
+    pub fn weight(mut self, column: impl Into<String>) -> Self {
+        self.columns.weight = Some(column.into());
+        self
+    }
+
+    /// The count of passes. The default is 1.
+    pub fn passes(self, passes: u32) -> Self {
+        Self { passes, ..self }
+    }
+
+    /// The rate of the adaptive update. The default is 0.5.
+    pub fn learning_rate(self, learning_rate: f32) -> Self {
+        Self { learning_rate, ..self }
+    }
+
+    /// The seed of the shuffles. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+}
+
+impl Estimator for OnlineTrainer {
+    type Transformer = Predictor;
+
+    fn name(&self) -> &str {
+        "online trainer"
+    }
+
+    fn plan(&self) -> Plan {
+        self.columns.plan(&[])
+    }
+
+    fn fitting(&self, _: &Shape) -> Result<Fitting<'_, Predictor>, StepError> {
+        Ok(Fitting::passes(|data| {
+            let labelled = Labelled::measure(data, &self.columns)?;
+            let mut online = Online::new(&labelled, self.learning_rate, self.seed)?;
+            (0..self.passes).try_for_each(|_| online.pass(&labelled, Which::All))?;
+            Ok(Predictor::new(&labelled, online.stack, 1.0)?)
+        }))
+    }
+}
+
+/// The online learner, between two passes.
+#[derive(Clone, Debug)]
+pub(crate) struct Online {
+    pub(crate) stack: Stack,
+    seeds: fastrand::Rng,
+}
+
+impl Online {
+    pub(crate) fn new(labelled: &Labelled, learning_rate: f32, seed: u64) -> Result<Self> {
+        let (objective, features) = (labelled.target.objective(), labelled.features.size);
+        let classes = objective.outputs();
+        if features.saturating_mul(classes) > MOST_WEIGHTS {
+            return Err(Error::TooManyWeights { classes, features, limit: MOST_WEIGHTS });
+        }
+        let settings = LinearSettings {
+            bits: LinearSettings::bits_for(features + 1, classes),
+            intercept: Some(features as u32),
+            loss: if objective == Objective::Squared { Loss::Squared } else { Loss::Logistic },
+            clip: Clip::Off,
+            learning_rate,
+            // Without this, the first row of a rare category would set its weight at a stroke.
+            initial_t: knob("IT", 1.0) as f32,
+            ..LinearSettings::with_rule(UpdateRule {
+                adaptive: true,
+                normalized: false,
+                invariant: true,
+            })
+        };
+        Ok(Self { stack: Stack::new(objective, settings)?, seeds: fastrand::Rng::with_seed(seed) })
+    }
+
+    pub(crate) fn pass(&mut self, labelled: &Labelled, which: Which) -> Result<()> {
+        labelled
+            .shuffled(which, self.seeds.u64(..))
+            .try_for_each_block(|block| Ok(self.stack.learn(block)?))
+    }
+}

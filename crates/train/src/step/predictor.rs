@@ -1,0 +1,117 @@
+use std::sync::Arc;
+
+use mlkit_files::Container;
+use mlkit_pipeline::{Output, Plan, Rows, StepError, Transformer, Value};
+use serde::{Deserialize, Serialize};
+
+use super::{Columns, Labelled, Scorer, Stack, Target};
+use crate::Result;
+
+pub(super) const NAME: &str = "linear model";
+const SECTION: &str = "predictor";
+
+/// A trained linear model, as a fitted step. Clones share the weights.
+#[derive(Clone, Debug)]
+pub struct Predictor {
+    head: Head,
+    pub(crate) stack: Arc<Stack>,
+}
+
+/// What lies between the learner's scores and the output columns.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Head {
+    columns: Columns,
+    target: Target,
+    /// What class scores are multiplied by, so that they are calibrated log-odds.
+    sharpness: f32,
+}
+
+#[derive(Default)]
+struct Buffers {
+    scorer: Scorer,
+    probabilities: Vec<f32>,
+}
+
+impl Predictor {
+    pub(crate) fn new(labelled: &Labelled, stack: Stack, sharpness: f32) -> Result<Self> {
+        let head =
+            Head { columns: labelled.columns.clone(), target: labelled.target.clone(), sharpness };
+        Ok(Self { head, stack: Arc::new(stack.into_predict_only()?) })
+    }
+
+    /// The name of each class, in the order of their keys. A regression has none.
+    pub fn classes(&self) -> &[String] {
+        self.head.target.classes()
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.head.target
+    }
+
+    /// What a raw score of 0 stands for, and what one more adds: in the label's unit or in log-odds.
+    pub(crate) fn score_scale(&self) -> (f64, f64) {
+        match self.head.target {
+            Target::Number(scaling) => (scaling.origin, scaling.unit),
+            Target::Classes(_) => (0.0, self.head.sharpness.into()),
+        }
+    }
+
+    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, StepError> {
+        let container = Container::from_bytes(bytes, NAME)?;
+        let head: Head = container.json(SECTION)?;
+        Ok(Self {
+            stack: Arc::new(Stack::from_container(head.target.objective(), &container)?),
+            head,
+        })
+    }
+
+    /// Writes the probability of each class, and gives the likeliest.
+    #[inline]
+    fn classify(&self, scores: &[f32], probabilities: &mut Vec<f32>) -> u32 {
+        probabilities.clear();
+        probabilities.extend((scores.len() < self.classes().len()).then_some(0.0));
+        probabilities.extend(scores.iter().map(|score| score * self.head.sharpness));
+        let best = first_highest(probabilities);
+        let top = probabilities[best];
+        probabilities.iter_mut().for_each(|score| *score = (*score - top).exp());
+        let sum: f32 = probabilities.iter().sum();
+        probabilities.iter_mut().for_each(|odds| *odds /= sum);
+        best as u32
+    }
+}
+
+/// The position of the highest score, and of equal ones the first.
+#[inline]
+pub(crate) fn first_highest(scores: &[f32]) -> usize {
+    (1..scores.len()).fold(0, |best, other| if scores[other] > scores[best] { other } else { best })
+}
+
+impl Transformer for Predictor {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn plan(&self) -> Plan {
+        self.head.columns.plan(self.classes())
+    }
+
+    fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
+        let (columns, Buffers { scorer, probabilities }) = output.with_scratch();
+        for features in rows.features(0).ok_or("a row has no features")?.iter() {
+            let scores = self.stack.scores(features.indices, features.values, scorer)?;
+            if let Target::Number(scaling) = self.head.target {
+                columns[0].push(scaling.undo(scores[0].into()));
+            } else {
+                columns[0].push(Value::Key(self.classify(scores, probabilities)));
+                columns[1].push(Value::Vector(probabilities));
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Vec<u8>, StepError> {
+        let mut container = self.stack.to_container()?;
+        container.insert_json(SECTION, &self.head)?;
+        Ok(container.to_bytes())
+    }
+}

@@ -1,0 +1,105 @@
+//! The two stacks of the learner that tables need, behind one face.
+
+use mlkit_learner::batch::{Objective, Row, Solver};
+use mlkit_learner::prediction::{Scalar, Scalars};
+use mlkit_learner::problem::{ClassScores, Regression};
+use mlkit_learner::{
+    Example, Features, Learner, Linear, LinearSettings, Model, OneAgainstAll, Registry, Result,
+    Scratch,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stack {
+    /// For a number, or for two classes.
+    OneScore(Model<Regression>),
+    ScorePerClass(Model<ClassScores>),
+}
+
+/// The buffers in which a [`Stack`] scores.
+#[derive(Debug, Default)]
+pub(crate) struct Scorer {
+    scratch: Scratch,
+    one: Scalar,
+    many: Scalars,
+}
+
+impl Stack {
+    pub(super) fn new(objective: Objective, settings: LinearSettings) -> Result<Self> {
+        let base = Linear::new(settings)?;
+        Ok(match objective {
+            Objective::Softmax { classes } => {
+                Self::ScorePerClass(Model::new(base.then(OneAgainstAll::new(classes).scores())?))
+            }
+            _ => Self::OneScore(Model::new(base)),
+        })
+    }
+
+    /// A stack that scores as `solver` does.
+    pub(crate) fn solved(objective: Objective, solver: &Solver) -> Result<Self> {
+        let mut stack = Self::new(objective, solver.linear_settings())?;
+        match &mut stack {
+            Self::OneScore(model) => solver.copy_to(model.stack_mut())?,
+            Self::ScorePerClass(model) => solver.copy_to(model.stack_mut())?,
+        }
+        Ok(stack)
+    }
+
+    pub(super) fn learn(&mut self, block: &[Row<'_>]) -> Result<()> {
+        for (row, next) in block.iter().zip(block.iter().cycle().skip(1)) {
+            let next = Features::sparse(next.indices, next.values);
+            let features = Features::sparse(row.indices, row.values).followed_by(&next);
+            let example = Example::new(features).with_importance(row.importance);
+            match self {
+                Self::OneScore(model) => _ = model.learn(&example, &row.label)?,
+                Self::ScorePerClass(model) => _ = model.learn(&example, &(row.label as u32))?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn scores<'a>(
+        &self,
+        indices: &[u32],
+        values: &[f32],
+        scorer: &'a mut Scorer,
+    ) -> Result<&'a [f32]> {
+        let (example, Scorer { scratch, one, many }) =
+            (Example::new(Features::sparse(indices, values)), scorer);
+        match self {
+            Self::OneScore(model) => {
+                model.predict(&example, one, scratch).map(|()| std::slice::from_ref(&one.value))
+            }
+            Self::ScorePerClass(model) => {
+                model.predict(&example, many, scratch).map(|()| many.scores.as_slice())
+            }
+        }
+    }
+
+    pub(super) fn into_predict_only(self) -> Result<Self> {
+        match self {
+            Self::OneScore(model) => model.into_predict_only().map(Self::OneScore),
+            Self::ScorePerClass(model) => model.into_predict_only().map(Self::ScorePerClass),
+        }
+    }
+
+    pub(super) fn to_container(&self) -> Result<mlkit_files::Container> {
+        match self {
+            Self::OneScore(model) => model.to_container(),
+            Self::ScorePerClass(model) => model.to_container(),
+        }
+    }
+
+    pub(super) fn from_container(
+        objective: Objective,
+        container: &mlkit_files::Container,
+    ) -> Result<Self> {
+        let registry = Registry::default();
+        match objective {
+            Objective::Softmax { .. } => {
+                Model::from_container(container, &registry).map(Self::ScorePerClass)
+            }
+            _ => Model::from_container(container, &registry).map(Self::OneScore),
+        }
+    }
+}
