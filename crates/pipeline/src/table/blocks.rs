@@ -1,5 +1,6 @@
 //! Cuts a stream of text into blocks of whole rows. This is all that has to happen in order.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -62,13 +63,14 @@ pub(super) fn open_text(part: &Part, settings: &Table) -> Result<Reader, Error> 
         .encoding(settings.encoding)
         .bom_override(true)
         .strip_bom(true)
-        .utf8_passthru(true)
+        // With an encoding set, passing through would let it overrule a UTF-8 mark.
+        .utf8_passthru(settings.encoding.is_none())
         .build(bytes.map_err(|source| part.failed(source))?);
     Ok(Box::new(text))
 }
 
 /// Reads until `buffer` holds `size` bytes, and says whether the stream ended first.
-pub(super) fn fill(reader: &mut Reader, buffer: &mut Vec<u8>, size: usize) -> io::Result<bool> {
+pub(super) fn fill(reader: &mut impl Read, buffer: &mut Vec<u8>, size: usize) -> io::Result<bool> {
     let mut filled = buffer.len();
     buffer.reserve_exact(size.saturating_sub(filled) + PADDING + 1);
     buffer.resize(size.max(filled), 0);
@@ -100,7 +102,7 @@ pub(super) struct Blocks {
     cutting: Cutting,
     max_line_bytes: usize,
     /// Read, but not yet part of a block.
-    rest: Vec<u8>,
+    rest: VecDeque<u8>,
     line: u64,
 }
 
@@ -114,31 +116,44 @@ impl Blocks {
             reader: Some(reader),
             cutting,
             max_line_bytes: settings.max_line_bytes,
-            rest: Vec::new(),
+            rest: VecDeque::new(),
             line: cutting.first_line,
         })
     }
 
     fn read(&mut self, mut reader: Reader) -> Result<Block, Error> {
-        let mut text = std::mem::take(&mut self.rest);
-        let mut size = self.cutting.block_bytes;
+        let (mut text, mut size) = (Vec::new(), self.cutting.block_bytes);
         let longest = self.max_line_bytes + "\r\n".len();
-        let (length, quotes, ended) = loop {
-            let ended = fill(&mut reader, &mut text, size).map_err(|e| self.part.failed(e))?;
-            match cut(&text, self.cutting.syntax, ended) {
-                Ok((length, quotes)) => break (length, quotes, ended),
-                Err(_) if text.len() < longest => size = (2 * text.len()).min(longest),
-                Err(quotes) => {
-                    let (length, quotes) = give_up(&text, quotes).ok_or_else(|| self.too_long())?;
-                    break (length, quotes, false);
+        let (length, mut quotes, is_last) = loop {
+            let mut source = (&mut self.rest).chain(&mut reader);
+            let ended = fill(&mut source, &mut text, size).map_err(|e| self.part.failed(e))?;
+            let mut quotes = match cut(&text, self.cutting.syntax, ended) {
+                Ok((length, quotes))
+                    if size == self.cutting.block_bytes || quotes.unclosed.is_empty() =>
+                {
+                    break (length, quotes, ended);
                 }
+                Err(_) if size < longest => {
+                    size = (2 * size).min(longest);
+                    continue;
+                }
+                Ok((_, quotes)) | Err(quotes) => quotes,
+            };
+            // The long search was for a closing quote. What it read belongs to later blocks.
+            quotes.unclosed.extend(quotes.open.map(|open| open as u32));
+            match quotes.unclosed.first().and_then(|&quote| line_end(&text, quote as usize)) {
+                Some(length) => break (length, quotes, false),
+                None if ended => break (text.len(), quotes, true),
+                None => return Err(self.too_long()),
             }
         };
-        if !ended {
-            self.rest = text[length..].to_vec();
+        if !is_last {
+            self.rest.extend(&text[length..]);
+            self.rest.rotate_right(text.len() - length);
             self.reader = Some(reader);
         }
         text.truncate(length);
+        quotes.truncate(length);
         let first_line = self.line;
         self.line += count_lines(&text);
         Ok(Block::new(text, quotes, first_line))
@@ -183,13 +198,6 @@ fn cut(text: &[u8], syntax: Syntax, ends: bool) -> Result<(usize, Quotes), Quote
     let length = line_end(text, last).unwrap_or(text.len());
     quotes.truncate(length);
     Ok((length, quotes))
-}
-
-/// Ends the first row at the line of its open quote, which is then known to be unclosed.
-fn give_up(text: &[u8], mut quotes: Quotes) -> Option<(usize, Quotes)> {
-    let open = quotes.open.take()?;
-    quotes.unclosed.push(open as u32);
-    Some((line_end(text, open)?, quotes))
 }
 
 /// The position after the first line end at or after `from`.

@@ -149,6 +149,8 @@ pub enum Fault {
     AmbiguousNumber { column: String, value: String },
     #[error("is not a JSON object ({reason}); JSON Lines has one whole object on each line")]
     Json { reason: String },
+    #[error("has the key `{key}` twice; rename one")]
+    DuplicateKey { key: String },
 }
 
 /// A cell's value, short enough for a message.

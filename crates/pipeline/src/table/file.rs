@@ -119,10 +119,12 @@ impl File {
     }
 
     pub(super) fn notation(&self, column: usize) -> Notation {
-        match &self.layout {
-            Layout::Delimited(dialect) => dialect.notations[column],
-            // No setting may change what `1.234` is in JSON.
-            _ => Notation::Plain,
+        match (&self.layout, self.settings.decimal_mark) {
+            (Layout::Delimited(dialect), _) => dialect.notations[column],
+            (_, None) => Notation::Plain,
+            (_, Some(DecimalMark::Point)) => Notation::Known(DecimalMark::Point),
+            // The setting is for numbers in strings. JSON's own keep their point.
+            (_, Some(DecimalMark::Comma)) => Notation::Either,
         }
     }
 

@@ -7,6 +7,7 @@ use memchr::memchr;
 
 use super::Fault;
 use super::blocks::PADDING;
+use super::digits::{Window, short_number};
 
 /// The bad rows of a block.
 #[derive(Default)]
@@ -42,6 +43,8 @@ pub(super) struct Grid<'a> {
     /// For each row, the index in `starts` of its first cell.
     pub(super) rows: Vec<u32>,
     pub(super) wrapping: Wrapping,
+    /// Whether there are quoted cells, and none of them holds a quote.
+    pub(super) has_plain_quotes: bool,
 }
 
 impl Grid<'_> {
@@ -52,10 +55,28 @@ impl Grid<'_> {
         self.rows.iter().map(move |&first| span(starts, first as usize))
     }
 
-    /// The eight bytes at `start`, whatever cells they belong to.
+    /// The text from `start` on, whatever cells it belongs to.
     #[inline(always)]
-    pub(super) fn word(&self, start: usize) -> [u8; 8] {
-        self.text[start..start + 8].try_into().expect("the range has eight bytes")
+    pub(super) fn window(&self, start: usize) -> &Window {
+        self.text[start..start + size_of::<Window>()].try_into().expect("the sizes are equal")
+    }
+
+    /// `span` without the quotes at its very ends, if that is sure to leave the cell's value.
+    #[inline(always)]
+    pub(super) fn inside_quotes(&self, span: &Range<usize>) -> Range<usize> {
+        if !self.has_plain_quotes {
+            return span.clone();
+        }
+        let (first, last) = (self.text[span.start], self.text[span.end.saturating_sub(1)]);
+        let quote = usize::from((span.len() >= 2) & (first == b'"') & (last == b'"'));
+        span.start + quote..span.end - quote
+    }
+
+    /// The cell at `span` as [`short_number`] reads it.
+    #[inline(always)]
+    pub(super) fn short_number(&self, span: &Range<usize>, mark: Option<u8>) -> Option<f64> {
+        let span = self.inside_quotes(span);
+        short_number(self.window(span.start), span.end - span.start, mark)
     }
 
     /// The value of the cell at `span`.
@@ -108,8 +129,8 @@ pub(super) struct GridBuilder {
 }
 
 impl GridBuilder {
-    pub(super) fn new() -> Self {
-        Self { text: Vec::new(), starts: vec![0], rows: Vec::new() }
+    pub(super) fn new(bytes: usize) -> Self {
+        Self { text: Vec::with_capacity(bytes), starts: vec![0], rows: Vec::new() }
     }
 
     pub(super) fn push_row<'a>(&mut self, values: impl IntoIterator<Item = &'a str>) {
@@ -124,6 +145,12 @@ impl GridBuilder {
     pub(super) fn finish(mut self) -> Grid<'static> {
         self.text.extend([0; PADDING]);
         let Self { text, starts, rows } = self;
-        Grid { text: text.into(), starts, rows, wrapping: Wrapping::Nothing }
+        Grid {
+            text: text.into(),
+            starts,
+            rows,
+            wrapping: Wrapping::Nothing,
+            has_plain_quotes: false,
+        }
     }
 }

@@ -24,6 +24,7 @@
 mod blocks;
 mod columns;
 mod delimited;
+mod digits;
 mod error;
 mod file;
 mod grid;

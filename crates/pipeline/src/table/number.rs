@@ -33,21 +33,33 @@ pub(super) enum Notation {
     Likely(DecimalMark),
     /// Each cell speaks for itself; `1.234` has decimals, and `1,234` is ambiguous.
     Plain,
+    /// Each cell speaks for itself; `1.234` and `1,234` both have decimals.
+    Either,
     /// Each cell speaks for itself; `1.234` and `1,234` are both ambiguous.
     Unknown,
 }
 
 impl Notation {
+    /// The byte that is sure to be a decimal mark where it stands alone between digits.
+    pub(super) fn sure_mark(self) -> Option<u8> {
+        match self {
+            Self::Known(Comma) | Self::Likely(Comma) => Some(b','),
+            Self::Known(Point) | Self::Likely(Point) | Self::Plain | Self::Either => Some(b'.'),
+            Self::Unknown => None,
+        }
+    }
+
     pub(super) fn read(self, cell: &[u8]) -> Reading {
         let first = match self {
             Self::Known(mark) => return read_with(mark, cell),
             Self::Likely(mark) => mark,
-            Self::Plain | Self::Unknown => Point,
+            Self::Either if cell.contains(&b',') => Comma,
+            Self::Plain | Self::Either | Self::Unknown => Point,
         };
         let other = || read_with(if first == Point { Comma } else { Point }, cell);
         match (read_with(first, cell), self) {
             (Reading::Text, _) => other(),
-            (reading, Self::Likely(_)) => reading,
+            (reading, Self::Likely(_) | Self::Either) => reading,
             (reading, Self::Plain) if !cell.contains(&b',') => reading,
             (Reading::Number(value), _) => match other() {
                 Reading::Number(rival) if rival != value => Reading::Ambiguous,
@@ -56,22 +68,6 @@ impl Notation {
             (reading, _) => reading,
         }
     }
-}
-
-/// The value of the first `length` bytes of `word` if they are up to eight digits, not led by a
-/// zero. No bytes give zero. It has no branch, as lengths and gaps follow no pattern.
-#[inline(always)]
-pub(super) fn short_integer(word: [u8; 8], length: usize) -> Option<u32> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let digits = u64::from_le_bytes(word) ^ (EACH * b'0' as u64);
-    let zero_led = (digits as u8 == 0) & (length > 1);
-    let digits = digits.unbounded_shl(64u32.wrapping_sub(8 * length.min(9) as u32));
-    let above_nine = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80) != 0;
-
-    let twos = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    let value = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-    (!(zero_led | above_nine | (length > 8))).then_some(value as u32)
 }
 
 #[inline]
@@ -119,10 +115,11 @@ fn read_styled(mark: DecimalMark, cell: &[u8]) -> Option<Reading> {
     {
         return Some(Reading::Missing);
     }
+    let text = without_currency(text);
     let negated = (text.strip_prefix(['-', '−']))
         .or_else(|| text.strip_suffix('-'))
         .or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
-    let text = negated.or_else(|| text.strip_prefix('+')).unwrap_or(text);
+    let text = without_currency(negated.or_else(|| text.strip_prefix('+')).unwrap_or(text));
 
     let (decimal, thousands) = if mark == Point { (b'.', ',') } else { (b',', '.') };
     let whole_end = text.bytes().position(|byte| byte == decimal).unwrap_or(text.len());
@@ -153,4 +150,9 @@ fn read_styled(mark: DecimalMark, cell: &[u8]) -> Option<Reading> {
         push(decimals);
     }
     read_plain(&plain[..length])
+}
+
+fn without_currency(text: &str) -> &str {
+    const SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
+    text.strip_prefix(SIGNS).or_else(|| text.strip_suffix(SIGNS)).map_or(text, str::trim)
 }

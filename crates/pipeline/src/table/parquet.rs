@@ -1,19 +1,23 @@
 //! Parquet, whose columns are brought to the same two types as those of text files.
 
 use std::io::{BufReader, Read};
+use std::iter;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
-use arrow_array::{Array, ArrayRef, BooleanArray, StringArray};
+use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, StringArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::DataType;
 use arrow_select::nullif::nullif;
 use bytes::Bytes;
 use itertools::Itertools;
+use mlkit_files::parallel_map;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
 };
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
@@ -58,7 +62,7 @@ impl Footer {
     }
 
     /// What each column is. Only those that might hold very long ids are read for that.
-    pub(super) fn survey(&self) -> Result<Vec<Evidence>, Error> {
+    pub(super) fn survey(&self, threads: NonZeroUsize) -> Result<Vec<Evidence>, Error> {
         let fields = self.metadata.schema().fields();
         let by_type = |field: &arrow_schema::FieldRef| match Kind::of(field) {
             _ if field.data_type().is_null() => Evidence::default(),
@@ -69,7 +73,7 @@ impl Footer {
         if long.is_empty() {
             return Ok(found);
         }
-        for decoded in self.decode(&long)? {
+        for decoded in self.decode(&long, threads)? {
             for (array, &column) in decoded?.columns.iter().zip(&long) {
                 let floats = readable(array, Kind::Number, Accept::Any)
                     .map_err(|source| self.stored.damaged(source))?;
@@ -83,29 +87,48 @@ impl Footer {
     }
 
     /// Reads the columns at `places`, in that order.
+    ///
+    /// Threads share out the columns, not the row groups, which can be of any size.
     pub(super) fn decode(
         &self,
         places: &[usize],
+        threads: NonZeroUsize,
     ) -> Result<impl Iterator<Item = Result<Decoded, Error>> + use<>, Error> {
         let sorted: Vec<_> = places.iter().copied().sorted().collect();
         let order: Vec<_> = places.iter().map(|at| sorted.partition_point(|it| it < at)).collect();
-        let stored = self.stored.clone();
-        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(
-            stored.clone(),
-            self.metadata.clone(),
-        )
-        .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), sorted))
-        .with_batch_size(self.batch_rows())
-        .build()
-        .map_err(|source| stored.damaged(source))?;
-        let mut next_row = 1;
-        Ok(batches.map(move |batch| {
-            let batch = batch.map_err(|source| stored.damaged(source))?;
-            let (first_row, rows) = (next_row, batch.num_rows());
+        let lanes = threads.get().min(places.len()).max(1);
+        let lane = |lane| {
+            let batches = self.batches(sorted.iter().copied().skip(lane).step_by(lanes))?;
+            Ok(parallel_map(batches, usize::from(lanes > 1), |batch| batch))
+        };
+        let mut readers = (0..lanes).map(lane).collect::<Result<Vec<_>, Error>>()?;
+        let (stored, mut next_row) = (self.stored.clone(), 1);
+        Ok(iter::from_fn(move || {
+            let parts: Vec<_> = match readers.iter_mut().filter_map(Iterator::next).try_collect() {
+                Ok(parts) => parts,
+                Err(source) => return Some(Err(stored.damaged(source))),
+            };
+            let (first_row, rows) = (next_row, RecordBatch::num_rows(parts.first()?));
+            if parts.len() < lanes || parts.iter().any(|part| part.num_rows() != rows) {
+                let source = ParquetError::General("the columns differ in length".to_owned());
+                return Some(Err(stored.damaged(source)));
+            }
             next_row += rows as u64;
-            let columns = order.iter().map(|&at| Arc::clone(batch.column(at))).collect();
-            Ok(Decoded { first_row, rows, columns })
+            let column = |&at: &usize| Arc::clone(parts[at % lanes].column(at / lanes));
+            Some(Ok(Decoded { first_row, rows, columns: order.iter().map(column).collect() }))
         }))
+    }
+
+    fn batches(
+        &self,
+        columns: impl Iterator<Item = usize>,
+    ) -> Result<ParquetRecordBatchReader, Error> {
+        let (stored, metadata) = (self.stored.clone(), self.metadata.clone());
+        ParquetRecordBatchReaderBuilder::new_with_metadata(stored, metadata)
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), columns))
+            .with_batch_size(self.batch_rows())
+            .build()
+            .map_err(|source| self.stored.damaged(source))
     }
 
     fn batch_rows(&self) -> usize {
@@ -147,7 +170,7 @@ pub(super) fn convert(array: &ArrayRef, kind: Kind) -> Result<Converted> {
         let is_empty = BooleanArray::from_unary(strings, str::is_empty);
         return Ok(Converted::Ready(without(&texts, &is_empty)?));
     }
-    let mut grid = GridBuilder::new();
+    let mut grid = GridBuilder::new(strings.values().len());
     strings.iter().for_each(|text| grid.push_row([text.unwrap_or_default()]));
     Ok(Converted::Cells(grid.finish()))
 }

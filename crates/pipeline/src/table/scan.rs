@@ -1,6 +1,7 @@
 //! One reading of a table: a task for each block, which makes the wanted columns of its rows.
 
 use std::iter;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
@@ -70,12 +71,14 @@ enum Piece {
 }
 
 /// The columns of a piece, before its bad rows are dealt with.
+#[derive(Default)]
 struct Draft {
     rows: usize,
     columns: Vec<ArrayRef>,
     faults: Faults,
     /// The earliest cell that proves a guess wrong: its row, column and text.
     surprise: Option<(usize, String, String)>,
+    scratch: Vec<u8>,
 }
 
 impl Source for TableSource {
@@ -85,10 +88,10 @@ impl Source for TableSource {
 
     fn scan(&self, scan: &Scan) -> Result<Tasks> {
         let plan = Arc::new(self.plan(scan)?);
-        let shared = Arc::clone(&plan);
+        let (shared, threads) = (Arc::clone(&plan), scan.threads);
         let mut pieces = self.files.clone().into_iter().flat_map(move |bound| {
             let reader = Arc::new(Reader::new(&shared, &bound));
-            match reader.pieces() {
+            match reader.pieces(threads) {
                 Ok(pieces) => Either::Left(pieces.map_ok(move |it| (Arc::clone(&reader), it))),
                 Err(error) => Either::Right(iter::once(Err(error))),
             }
@@ -141,10 +144,14 @@ impl Reader {
         Self { plan: Arc::clone(plan), file: Arc::clone(&bound.file), places, keys }
     }
 
-    fn pieces(&self) -> Result<Box<dyn Iterator<Item = Result<Piece, Error>> + Send>, Error> {
+    #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
+    fn pieces(
+        &self,
+        threads: NonZeroUsize,
+    ) -> Result<Box<dyn Iterator<Item = Result<Piece, Error>> + Send>, Error> {
         #[cfg(feature = "parquet")]
         if let Layout::Parquet(footer) = &self.file.layout {
-            return Ok(Box::new(footer.decode(&self.places)?.map_ok(Piece::Decoded)));
+            return Ok(Box::new(footer.decode(&self.places, threads)?.map_ok(Piece::Decoded)));
         }
         Ok(Box::new(self.file.blocks(self.plan.fields.len())?.map_ok(Piece::Text)))
     }
@@ -172,7 +179,7 @@ impl Reader {
             _ => (json::rows(block, &self.keys, limit), Either::Right(0..self.keys.len())),
         };
         let Rows { grid, offsets, faults } = rows.map_err(|at| self.file.too_long(block, at))?;
-        let mut draft = Draft { rows: offsets.len(), columns: Vec::new(), faults, surprise: None };
+        let mut draft = Draft { rows: offsets.len(), faults, ..Draft::default() };
         for (field, column) in self.fields().zip(grid_columns) {
             self.convert(&mut draft, field, &grid, column)?;
         }
@@ -185,8 +192,7 @@ impl Reader {
         decoded: &super::parquet::Decoded,
     ) -> Result<(RecordBatch, BadRowCount)> {
         use super::parquet::{Converted, convert};
-        let (rows, faults) = (decoded.rows, Faults::default());
-        let mut draft = Draft { rows, columns: Vec::new(), faults, surprise: None };
+        let mut draft = Draft { rows: decoded.rows, ..Draft::default() };
         for (field, array) in self.fields().zip(&decoded.columns) {
             match convert(array, field.kind)? {
                 Converted::Ready(array) => draft.columns.push(array),
@@ -198,7 +204,7 @@ impl Reader {
 
     fn convert(&self, draft: &mut Draft, field: &Field, grid: &Grid<'_>, at: usize) -> Result<()> {
         if field.kind == Kind::Text {
-            draft.columns.push(Arc::new(columns::texts(grid, at)?));
+            draft.columns.push(Arc::new(columns::texts(grid, at, &mut draft.scratch)?));
             return Ok(());
         }
         let numbers = columns::numbers(grid, at, self.file.notation(at), |row, reading, cell| {
@@ -228,7 +234,7 @@ impl Reader {
         draft: Draft,
         place: impl Fn(usize) -> Place,
     ) -> Result<(RecordBatch, BadRowCount)> {
-        let Draft { mut rows, mut columns, faults, surprise } = draft;
+        let Draft { mut rows, mut columns, faults, surprise, .. } = draft;
         let (plan, file) = (&*self.plan, || self.file.name());
         if let Some((row, column, value)) = surprise {
             return Err(Error::WrongGuess { file: file(), place: place(row), column, value }.into());

@@ -130,9 +130,9 @@ impl Table {
     ///
     /// # Errors
     ///
-    /// If `separator` is a quote, a line end, NUL or not ASCII.
+    /// If `separator` is a quote, a line end, a digit, NUL or not ASCII.
     pub fn separator(self, separator: char) -> Result<Self> {
-        if !separator.is_ascii() || matches!(separator, '"' | '\r' | '\n' | '\0') {
+        if !separator.is_ascii() || matches!(separator, '"' | '\r' | '\n' | '\0' | '0'..='9') {
             return Err(Error::BadSeparator { separator }.into());
         }
         Ok(Self { separator: Some(separator as u8), ..self })

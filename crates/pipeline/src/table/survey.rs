@@ -9,7 +9,7 @@ use super::error::excerpt;
 use super::file::{Expected, File, Layout, Rows};
 use super::json::{self, Keys};
 use super::loader::Field;
-use super::number::{Notation, Reading, short_integer};
+use super::number::{Notation, Reading};
 use super::{BadRow, BadRows, Error, Input, Look, Place, Table, TableLoader, names};
 use crate::{Kind, Result};
 
@@ -20,7 +20,7 @@ const HEAD_BLOCKS: usize = 4;
 const PLAINLY_TEXT: u64 = 4;
 
 /// Words are strays in a column that has this many numbers for each.
-const NUMBERS_FOR_A_STRAY: u64 = 10;
+const NUMBERS_FOR_A_STRAY: u64 = 4;
 
 /// The first word in a column that is text although nearly all of it is numbers.
 ///
@@ -169,7 +169,9 @@ impl Survey {
             (_, Some(found)) => self.merge(found, places),
             // Its schema, not its cells, makes a Parquet column text, so no scan could tell later.
             #[cfg(feature = "parquet")]
-            (Layout::Parquet(footer), _) => self.merge(footer.survey()?, places),
+            (Layout::Parquet(footer), _) => {
+                self.merge(footer.survey(file.settings.threads)?, places)
+            }
             _ if self.has_seen_enough() => self.saw_all = false,
             _ => {
                 for found in over_blocks(file, delimited_block)? {
@@ -217,19 +219,15 @@ fn delimited_block(file: &File, block: &Block) -> Result<Vec<Evidence>, Error> {
         return Err(BadRow { file: file.name(), place: block.place(offsets[row]), fault }.into());
     }
     let column = |(column, name): (usize, &String)| {
-        let (mut evidence, mut integers) = (Evidence::default(), 0);
+        let (notation, mut evidence) = (file.notation(column), Evidence::default());
+        let mark = notation.sure_mark();
         for (span, &offset) in grid.spans(column).zip(&offsets) {
-            if short_integer(grid.word(span.start), span.len()).is_some() {
-                integers += u64::from(!span.is_empty());
-                continue;
-            }
-            evidence.numbers += std::mem::take(&mut integers);
-            evidence.add(file.notation(column), &grid.value(span), offset);
-            if evidence.is_text {
-                break;
+            match grid.short_number(&span, mark) {
+                Some(_) => evidence.numbers += u64::from(!grid.inside_quotes(&span).is_empty()),
+                None if evidence.is_text => break,
+                None => evidence.add(notation, &grid.value(span), offset),
             }
         }
-        evidence.numbers += integers;
         evidence.located(file, block, name)
     };
     Ok(file.names.iter().enumerate().map(column).collect())

@@ -93,7 +93,10 @@ pub(super) fn find(lines: &[Line<'_>], wanted: &HashSet<String>) -> usize {
         return by_shape;
     }
     let rank = |&index: &usize| (lines[index].matches(wanted), index == by_shape, Reverse(index));
-    (0..lines.len().min(TITLE_ROWS)).max_by_key(rank).unwrap_or(0)
+    // One name alone, below other rows, is more likely a value.
+    let titles = lines.iter().take_while(|line| line.is_title()).count();
+    let is_credible = |&index: &usize| index <= titles.max(by_shape) || rank(&index).0 > 1;
+    (0..lines.len().min(TITLE_ROWS)).filter(is_credible).max_by_key(rank).unwrap_or(0)
 }
 
 /// The first line that names every column, provided that what stands above is no header itself.

@@ -34,13 +34,10 @@ pub(super) fn find(
 /// The one mark under which all cells of a column are numbers, if there is just one.
 fn shown_by(head: &Grid<'_>, column: usize) -> Option<DecimalMark> {
     let fits = |&mark: &DecimalMark| {
-        let mut cells = head.spans(column).map(|span| head.value(span));
-        cells.all(|cell| {
-            cell.iter().all(u8::is_ascii_digit)
-                || matches!(
-                    Notation::Known(mark).read(&cell),
-                    Reading::Number(_) | Reading::Missing
-                )
+        let notation = Notation::Known(mark);
+        head.spans(column).all(|span| {
+            head.short_number(&span, notation.sure_mark()).is_some()
+                || matches!(notation.read(&head.value(span)), Reading::Number(_) | Reading::Missing)
         })
     };
     [Point, Comma].into_iter().filter(fits).exactly_one().ok()

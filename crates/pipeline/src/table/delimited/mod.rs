@@ -85,7 +85,8 @@ impl Dialect {
         }
         let Records { mut starts, wrapping, .. } = records;
         starts.resize(empty_row + self.width + 1, 0);
-        let grid = Grid { text: block.padded.as_slice().into(), starts, rows, wrapping };
+        let (text, has_plain_quotes) = (block.padded.as_slice().into(), block.quotes.are_plain());
+        let grid = Grid { text, starts, rows, wrapping, has_plain_quotes };
         Ok(Rows { grid, offsets, faults })
     }
 

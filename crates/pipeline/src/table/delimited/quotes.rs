@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 use memchr::{memchr, memchr3};
 
 use super::Syntax;
@@ -20,27 +22,28 @@ pub(in crate::table) struct Quotes {
     pub(in crate::table) unclosed: Vec<u32>,
     /// A quote whose fate depends on text that has not been read.
     pub(in crate::table) open: Option<usize>,
+    /// Whether some cell that starts with a quote has another inside.
+    has_inner: bool,
 }
 
 impl Quotes {
     /// Looks through `text`, which starts a row, and which `ends` if no more follows.
     pub(in crate::table) fn find(text: &[u8], syntax: Syntax, ends: bool) -> Self {
         let mut quotes = Self::default();
-        if !syntax.quotes {
+        if !syntax.quotes || memchr(b'"', text).is_none() {
             return quotes;
         }
-        let next_quote = |from: usize| Some(from + memchr(b'"', &text[from..])?);
+        let mut positions = Positions::of_quotes(text);
         let is_filled = |&&byte: &&u8| byte == syntax.separator || !matches!(byte, b' ' | b'\t');
         let is_edge = |&byte: &u8| byte == syntax.separator || matches!(byte, b'\n' | b'\r');
-        let mut from = 0;
-        while let Some(open) = next_quote(from) {
-            from = open + 1;
+        while let Some(open) = positions.next() {
             if !text[..open].iter().rfind(is_filled).is_none_or(is_edge) {
                 continue;
             }
-            let mut close = next_quote(from);
-            while let Some(doubled) = close.filter(|&at| text.get(at + 1) == Some(&b'"')) {
-                close = next_quote(doubled + 2);
+            let mut close = positions.next();
+            while close.is_some_and(|at| text.get(at + 1) == Some(&b'"')) {
+                close = positions.nth(1);
+                quotes.has_inner = true;
             }
             let after = close.and_then(|close| text[close + 1..].iter().find(is_filled));
             match close {
@@ -50,20 +53,24 @@ impl Quotes {
                 }
                 Some(close) if after.is_none_or(is_edge) => {
                     quotes.spans.push(open as u32..close as u32);
-                    from = close + 1;
                 }
                 Some(close)
                     if memchr3(syntax.separator, b'\n', b'\r', &text[open..close]).is_none() =>
                 {
-                    from = close + 1;
+                    quotes.has_inner = true;
                 }
                 _ => {
                     quotes.unclosed.push(open as u32);
-                    from = line_end(text, open).unwrap_or(text.len());
+                    positions.seek(line_end(text, open).unwrap_or(text.len()));
                 }
             }
         }
         quotes
+    }
+
+    /// Whether there are quoted cells, and taking off their first and last byte gives their values.
+    pub(super) fn are_plain(&self) -> bool {
+        !self.spans.is_empty() && !self.has_inner
     }
 
     /// The opening quote of the cell that holds `position`, if that is a quoted one.
@@ -85,9 +92,59 @@ impl Quotes {
         for span in &self.spans {
             let (first, last) = (span.start as usize / 64, span.end as usize / 64);
             mask[first] ^= u64::MAX << (span.start % 64);
-            mask[first + 1..last + 1].fill(u64::MAX);
+            if first < last {
+                mask[first + 1..=last].fill(u64::MAX);
+            }
             mask[last] ^= u64::MAX << (span.end % 64);
         }
         mask
     }
+}
+
+/// The positions of all quotes in a text.
+struct Positions {
+    /// A bit for each byte.
+    words: Vec<u64>,
+    index: usize,
+    /// What is left of the word at `index`.
+    bits: u64,
+}
+
+impl Positions {
+    fn of_quotes(text: &[u8]) -> Self {
+        let words = dispatch!(Level::new(), simd => quote_bits(simd, text));
+        Self { bits: words[0], words, index: 0 }
+    }
+
+    fn seek(&mut self, position: usize) {
+        self.index = position / 64;
+        self.bits = self.words[self.index] & (u64::MAX << (position % 64));
+    }
+}
+
+impl Iterator for Positions {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        while self.bits == 0 {
+            self.bits = *self.words.get(self.index + 1)?;
+            self.index += 1;
+        }
+        let position = self.index * 64 + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(position)
+    }
+}
+
+#[inline(always)]
+fn quote_bits<S: Simd>(simd: S, text: &[u8]) -> Vec<u64> {
+    let (chunks, rest) = text.as_chunks::<64>();
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut words = Vec::with_capacity(chunks.len() + 1);
+    for chunk in chunks.iter().chain([&last]) {
+        words.push(u8x64::from_slice(simd, chunk).simd_eq(b'"').to_bitmask());
+    }
+    words
 }

@@ -21,6 +21,9 @@ const SEPARATORS: [u8; 5] = *b",\t;|\n";
 const FEWEST_BLOCK_ROWS: usize = 64;
 const LARGEST_BLOCK: usize = 8 << 20;
 
+/// In how many rows numbers are counted, to choose between separators that fit equally well.
+const ROWS_FOR_NUMBERS: usize = 8;
+
 /// How well a separator explains a file. Earlier fields count first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Merit {
@@ -111,8 +114,9 @@ impl Sniffer<'_> {
         let merit = |separator: u8, lines: &[Line<'_>]| {
             let (reach, width) = (lines[0].reach(), lines[0].cells.len());
             let fitting = |line: &&Line<'_>| line.cells.len() >= reach && line.reach() <= width;
-            let numbers: usize = lines.iter().map(|line| line.numbers().count()).sum();
-            let cells: usize = lines.iter().map(|line| line.cells.len()).sum();
+            let first_lines = || lines.iter().take(ROWS_FOR_NUMBERS);
+            let numbers: usize = first_lines().map(|line| line.numbers().count()).sum();
+            let cells: usize = first_lines().map(|line| line.cells.len()).sum();
             (width > 1 || separator == b'\n').then(|| Merit {
                 wanted_names: lines[0].matches(&self.wanted),
                 splits_header: width > 1,
