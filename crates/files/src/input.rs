@@ -11,12 +11,41 @@ use crate::{Error, Result};
 /// A stream of plain bytes. A compressed stream that is cut short fails; it does not just end.
 pub type Reader = Box<dyn Read + Send>;
 
-const GZIP: &[u8] = &[0x1f, 0x8b];
-const ZSTD: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
-/// `pzstd` opens its files with a frame that decoders skip.
-const ZSTD_SKIPPABLE: &[u8] = &[0x50, 0x2a, 0x4d, 0x18];
+/// The most bytes that it takes to tell a format.
+pub const MAGIC_SIZE: usize = 10;
 
-/// Opens a plain, gzip or zstd file. The path `-` is standard input.
+/// Stands for any byte in a magic number.
+const ANY: u8 = b'?';
+
+type Decode = fn(Reader) -> io::Result<Reader>;
+
+const FORMATS: &[(&[u8], Decode)] = &[
+    (b"\x1f\x8b", |raw| Ok(Box::new(MultiGzDecoder::new(raw)))),
+    (b"\x28\xb5\x2f\xfd", |raw| Ok(Box::new(zstd::Decoder::new(raw)?))),
+    // `pzstd` opens its files with a frame that decoders skip.
+    (b"\x50\x2a\x4d\x18", |raw| Ok(Box::new(zstd::Decoder::new(raw)?))),
+    // `BZh` alone could be text, so the mark of the first block is matched too.
+    #[cfg(feature = "bzip2-xz")]
+    (b"BZh?1AY&SY", |raw| Ok(Box::new(bzip2::read::MultiBzDecoder::new(raw)))),
+    #[cfg(feature = "bzip2-xz")]
+    (b"\xfd7zXZ\0", |raw| Ok(Box::new(lzma_rust2::XzReader::new(io::BufReader::new(raw), true)))),
+];
+
+fn agrees(magic: &[u8], head: &[u8]) -> bool {
+    magic.iter().zip(head).all(|(&wanted, &found)| wanted == found || wanted == ANY)
+}
+
+fn decoder(head: &[u8]) -> Option<Decode> {
+    let format = FORMATS.iter().find(|(magic, _)| head.len() >= magic.len() && agrees(magic, head));
+    format.map(|&(_, decode)| decode)
+}
+
+/// Whether [`decompress`] would change a stream whose first [`MAGIC_SIZE`] bytes are `head`.
+pub fn is_compressed(head: &[u8]) -> bool {
+    decoder(head).is_some()
+}
+
+/// Opens a file, and [decompresses](decompress) it. The path `-` is standard input.
 ///
 /// # Errors
 ///
@@ -30,7 +59,7 @@ pub fn open(path: &Path) -> Result<Reader> {
     reader.map_err(|source| Error::Read { path: path.to_owned(), source })
 }
 
-/// Gives the plain bytes of a plain, gzip or zstd stream.
+/// Gives the plain bytes of a plain, gzip or zstd stream. The feature `bzip2-xz` adds those two.
 ///
 /// # Errors
 ///
@@ -39,14 +68,9 @@ pub fn decompress(mut raw: impl Read + Send + 'static) -> io::Result<Reader> {
     // One byte at a time, so that a short line on a pipe is not held up.
     let mut head = Vec::new();
     let undecided = |head: &[u8]| {
-        [GZIP, ZSTD, ZSTD_SKIPPABLE].iter().any(|magic| magic.starts_with(head) && *magic != head)
+        FORMATS.iter().any(|(magic, _)| head.len() < magic.len() && agrees(magic, head))
     };
     while undecided(&head) && raw.by_ref().take(1).read_to_end(&mut head)? > 0 {}
 
-    let whole = Cursor::new(head.clone()).chain(raw);
-    Ok(match head.as_slice() {
-        GZIP => Box::new(MultiGzDecoder::new(whole)),
-        ZSTD | ZSTD_SKIPPABLE => Box::new(zstd::Decoder::new(whole)?),
-        _ => Box::new(whole),
-    })
+    decoder(&head).unwrap_or(Ok)(Box::new(Cursor::new(head).chain(raw)))
 }

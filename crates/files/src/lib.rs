@@ -26,6 +26,6 @@ pub mod weights;
 
 pub use container::{Container, FORMAT_VERSION, ModelKind};
 pub use error::{Error, Result};
-pub use input::{Reader, decompress, open};
+pub use input::{MAGIC_SIZE, Reader, decompress, is_compressed, open};
 pub use output::OutputFile;
-pub use parallel::{ParallelMap, available_threads, parallel_map};
+pub use parallel::{ParallelMap, available_threads, parallel_map, read_ahead};

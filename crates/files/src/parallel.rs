@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 /// How many results may wait for the consumer, beyond one for each worker.
-const READ_AHEAD: usize = 4;
+const READ_AHEAD: usize = 12;
 
 /// The number of threads that this process can run at once.
 pub fn available_threads() -> NonZeroUsize {
@@ -39,7 +39,28 @@ where
     if workers == 0 {
         return ParallelMap { results: Box::new(items.map(work)), workers: Vec::new() };
     }
-    let (queue, promises) = bounded(workers + READ_AHEAD);
+    start(items, workers, workers + READ_AHEAD, work)
+}
+
+/// Advances `items` on a thread of its own, which stays up to `depth` items ahead.
+///
+/// ```
+/// assert!(mlkit_files::read_ahead(1..5, 2).eq(1..5));
+/// ```
+pub fn read_ahead<I>(items: I, depth: usize) -> ParallelMap<I::Item>
+where
+    I: Iterator<Item: Send> + Send + 'static,
+{
+    start(items, 1, depth, |item| item)
+}
+
+fn start<I: Iterator + Send + 'static, T: Send + 'static>(
+    items: I,
+    workers: usize,
+    depth: usize,
+    work: impl Fn(I::Item) -> T + Send + Sync + 'static,
+) -> ParallelMap<T> {
+    let (queue, promises) = bounded(depth);
     let shared = Arc::new((Mutex::new(items.fuse()), work));
     let spawn = |number| {
         let (shared, queue) = (Arc::clone(&shared), queue.clone());
@@ -76,6 +97,11 @@ pub struct ParallelMap<T: 'static> {
 }
 
 impl<T> ParallelMap<T> {
+    /// Stops the workers but does not wait for them, as one may be blocked on an open pipe.
+    pub fn abandon(mut self) {
+        self.workers.clear();
+    }
+
     fn stop(&mut self) -> thread::Result<()> {
         self.results = Box::new(std::iter::empty());
         self.workers.drain(..).map(JoinHandle::join).fold(Ok(()), Result::and)

@@ -1,0 +1,305 @@
+//! Writes samples into numbered shards.
+
+use std::io::Write;
+use std::path::{self, Path, PathBuf};
+use std::{fmt, fs, io};
+
+use foldhash::HashSet;
+use itertools::Itertools;
+use mlkit_files::OutputFile;
+use serde::Serialize;
+
+use super::pattern::Pattern;
+use super::shard_file::{Compression, END_MARKER, ShardFile, headers};
+use crate::tar::{BLOCK, field_name, key_hash};
+use crate::{Error, KeyRule, Result, Sample};
+
+/// The settings of a [`ShardWriter`].
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct ShardWriterBuilder {
+    pattern: PathBuf,
+    max_count: Option<u64>,
+    max_size: Option<u64>,
+    first_index: u64,
+    overwrite: bool,
+    key_rule: KeyRule,
+}
+
+impl ShardWriterBuilder {
+    /// The most samples in a shard. Default: 100,000.
+    #[doc(alias = "maxcount")]
+    pub fn max_count(self, samples: u64) -> Self {
+        Self { max_count: Some(samples), ..self }
+    }
+
+    /// The most bytes in a shard, before compression. A larger sample gets a shard of its own.
+    /// Default: 1 GiB.
+    #[doc(alias = "maxsize")]
+    pub fn max_size(self, bytes: u64) -> Self {
+        Self { max_size: Some(bytes), ..self }
+    }
+
+    /// The number of the first shard. Those below it are left alone. Default: 0.
+    #[doc(alias = "start_shard")]
+    pub fn first_index(self, first_index: u64) -> Self {
+        Self { first_index, ..self }
+    }
+
+    /// Replaces the shards of an earlier run, and at the end removes those beyond the new ones, which
+    /// a wildcard would otherwise pick up. Default: false, and such a shard is an error.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// The rule by which the shards will be read. A sample that would not come back as it went in is
+    /// refused. Default: [`KeyRule::FirstDot`].
+    pub fn key_rule(self, key_rule: KeyRule) -> Self {
+        Self { key_rule, ..self }
+    }
+
+    /// The files that this writer would replace or remove, in order.
+    ///
+    /// # Errors
+    ///
+    /// If the pattern is malformed, or its folder cannot be read.
+    pub fn existing(&self) -> Result<Vec<PathBuf>> {
+        Pattern::parse(&self.pattern)?.existing(self.first_index)
+    }
+
+    /// Makes the writer.
+    ///
+    /// # Errors
+    ///
+    /// If the pattern is malformed, a limit is zero or has no number in the pattern to go with it,
+    /// or a shard of the pattern exists.
+    pub fn build(self) -> Result<ShardWriter> {
+        let (pattern, limits) = (Pattern::parse(&self.pattern)?, [self.max_count, self.max_size]);
+        if limits.contains(&Some(0)) || (!pattern.is_numbered() && limits != [None; 2]) {
+            let rule =
+                "limits must be above zero, and need a name with a number, like `train-%06d.tar`";
+            return Err(Error::Pattern {
+                pattern: self.pattern.display().to_string(),
+                fault: rule.into(),
+            });
+        }
+        if let Some(path) = pattern.existing(self.first_index)?.first().filter(|_| !self.overwrite)
+        {
+            return Err(Error::Exists { path: path.display().to_string() });
+        }
+        let or = |default| if pattern.is_numbered() { default } else { u64::MAX };
+        Ok(ShardWriter {
+            max_count: self.max_count.unwrap_or(or(100_000)),
+            max_size: self.max_size.unwrap_or(or(1 << 30)),
+            compression: Compression::of(&self.pattern)?,
+            pattern,
+            settings: self,
+            open: None,
+            written: Vec::new(),
+            has_failed: false,
+        })
+    }
+}
+
+/// A shard that is in place.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct WrittenShard {
+    /// Where it is.
+    pub path: PathBuf,
+    /// How many samples it holds.
+    pub samples: u64,
+    /// Its size before compression.
+    pub bytes: u64,
+}
+
+struct OpenShard {
+    file: ShardFile,
+    totals: WrittenShard,
+    keys: HashSet<[u64; 2]>,
+}
+
+/// Writes samples into numbered shards. The same samples give the same bytes.
+///
+/// A shard appears only when it is whole. Call [`finish`](Self::finish) for the last one: dropping
+/// the writer discards it.
+#[doc(alias = "TarWriter")]
+pub struct ShardWriter {
+    settings: ShardWriterBuilder,
+    pattern: Pattern,
+    compression: Compression,
+    max_count: u64,
+    max_size: u64,
+    open: Option<OpenShard>,
+    written: Vec<WrittenShard>,
+    /// The disk failed, and the samples of the open shard went with it.
+    has_failed: bool,
+}
+
+impl ShardWriter {
+    /// Starts the settings. `pattern` is like `train-%06d.tar`; with no number it names one shard of
+    /// any size. The endings `.gz` and `.zst` compress. Folders are made as needed.
+    pub fn builder(pattern: impl Into<PathBuf>) -> ShardWriterBuilder {
+        ShardWriterBuilder {
+            pattern: pattern.into(),
+            max_count: None,
+            max_size: None,
+            first_index: 0,
+            overwrite: false,
+            key_rule: KeyRule::default(),
+        }
+    }
+
+    /// Adds a sample, in a new shard if the open one is full.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unwritable`] if the sample would not be read back as it is, which leaves the writer
+    /// usable. After a failure of the disk, every call fails.
+    pub fn write(&mut self, sample: &Sample) -> Result<()> {
+        let refuse = |fault| Error::Unwritable { sample: sample.place(), fault };
+        let headers = self.headers(sample).map_err(refuse)?;
+        let members = || headers.iter().zip(&sample.fields);
+        let size: usize = members()
+            .map(|(head, field)| head.len() + field.data.len().next_multiple_of(BLOCK))
+            .sum();
+
+        let is_full = |totals: &WrittenShard| {
+            totals.samples >= self.max_count || totals.bytes + size as u64 > self.max_size
+        };
+        if self.open.as_ref().is_some_and(|open| is_full(&open.totals)) {
+            self.end_shard()?;
+        }
+        let key = key_hash(sample.key.as_bytes());
+        if self.open.as_ref().is_some_and(|open| open.keys.contains(&key)) {
+            return Err(refuse("the shard already has that key; give each sample its own".into()));
+        }
+        self.with_open_shard(|writer, mut open| {
+            let appended =
+                members().try_for_each(|(head, field)| open.file.append(head, &field.data));
+            appended.map_err(cannot_write(&open.totals.path))?;
+            open.keys.insert(key);
+            open.totals.samples += 1;
+            open.totals.bytes += size as u64;
+            writer.open = Some(open);
+            Ok(())
+        })
+    }
+
+    /// Puts the open shard in place now, even if it is empty. This keeps side shards in step with
+    /// those that they belong to.
+    ///
+    /// # Errors
+    ///
+    /// If the disk fails, or the pattern has no number and its shard is already in place.
+    pub fn end_shard(&mut self) -> Result<()> {
+        self.with_open_shard(|writer, OpenShard { file, totals, .. }| {
+            file.end().map_err(cannot_write(&totals.path))?.commit()?;
+            writer.written.push(totals);
+            Ok(())
+        })
+    }
+
+    /// The shards that are in place.
+    pub fn written(&self) -> &[WrittenShard] {
+        &self.written
+    }
+
+    /// Puts the last shard in place, and gives them all. No samples give no shards.
+    ///
+    /// # Errors
+    ///
+    /// If the disk fails.
+    pub fn finish(mut self) -> Result<Vec<WrittenShard>> {
+        if self.open.is_some() || self.has_failed {
+            self.end_shard()?;
+        }
+        if self.settings.overwrite && self.pattern.is_numbered() {
+            for stale in self.pattern.existing(self.next_index())? {
+                fs::remove_file(&stale).map_err(cannot_write(&stale))?;
+            }
+        }
+        Ok(self.written)
+    }
+
+    fn next_index(&self) -> u64 {
+        self.settings.first_index + self.written.len() as u64
+    }
+
+    fn with_open_shard(
+        &mut self,
+        work: impl FnOnce(&mut Self, OpenShard) -> Result<()>,
+    ) -> Result<()> {
+        let open = self.open.take().map_or_else(|| self.start_shard(), Ok);
+        open.and_then(|open| work(self, open)).inspect_err(|_| self.has_failed = true)
+    }
+
+    fn start_shard(&self) -> Result<OpenShard> {
+        let path = self.pattern.path(self.next_index());
+        if self.has_failed {
+            return Err(cannot_write(&path)(io::Error::other("an earlier write failed")));
+        }
+        if !self.pattern.is_numbered() && !self.written.is_empty() {
+            return Err(Error::Exists { path: path.display().to_string() });
+        }
+        fs::create_dir_all(&self.pattern.folder).map_err(cannot_write(&path))?;
+        let file = ShardFile::new(OutputFile::create(&path)?, self.compression)
+            .map_err(cannot_write(&path))?;
+        let totals = WrittenShard { path, samples: 0, bytes: END_MARKER.len() as u64 };
+        Ok(OpenShard { file, totals, keys: HashSet::default() })
+    }
+
+    /// The headers of each field, or why a reader would not get the sample back.
+    fn headers(&self, sample: &Sample) -> Result<Vec<Vec<u8>>, String> {
+        let key = sample.key.as_bytes();
+        if sample.fields.is_empty() {
+            return Err("it has no fields".into());
+        }
+        let names =
+            sample.fields.iter().map(|field| field_name(field.name.as_bytes())).sorted_unstable();
+        if let Some((name, _)) = names.tuple_windows().find(|(name, next)| name == next) {
+            return Err(format!("two fields would be read as `{name}`; rename one"));
+        }
+        let member = |field: &crate::Field| {
+            let path = [key, field.name.as_bytes()].join(&b'.');
+            let shown = || String::from_utf8_lossy(&path);
+            match self.settings.key_rule.split(&path).filter(|_| !path.contains(&0)) {
+                Some((found, _)) if found == key => Ok(headers(&path, field.data.len())),
+                Some((found, _)) => Err(format!(
+                    "{:?} would be read under the key {:?}; replace the dot, or choose the other key rule",
+                    shown(),
+                    String::from_utf8_lossy(found)
+                )),
+                None => Err(format!("readers pass over a member named {:?}; rename it", shown())),
+            }
+        };
+        sample.fields.iter().map(member).collect()
+    }
+}
+
+impl fmt::Debug for ShardWriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ShardWriter").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+/// Writes a [list file](crate::Shards::parse) of `shards` with their numbers of samples, which spares
+/// readers counting them.
+///
+/// # Errors
+///
+/// If the file cannot be written.
+pub fn write_list(list: &Path, shards: &[WrittenShard]) -> Result<()> {
+    let mut file = OutputFile::create(list)?;
+    let line = |shard: &WrittenShard| {
+        let (list, path) = (path::absolute(list)?, path::absolute(&shard.path)?);
+        let name = list.parent().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(&path);
+        Ok(format!("{}\t{}\n", name.display(), shard.samples))
+    };
+    let text: io::Result<String> = shards.iter().map(line).collect();
+    text.and_then(|text| file.write_all(text.as_bytes())).map_err(cannot_write(list))?;
+    Ok(file.commit()?)
+}
+
+fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |source| Error::Write { path: path.display().to_string(), source }
+}
