@@ -27,6 +27,8 @@ pub enum ModelKind {
     Chain,
     /// A stack of reductions and its weights.
     Learner,
+    /// A stack with the options by which it reads Vowpal Wabbit's formats.
+    Vw,
 }
 
 impl ModelKind {
@@ -35,6 +37,7 @@ impl ModelKind {
             Self::Table => "`mlkit predict`, `mlkit eval` or `mlkit::train`",
             Self::Chain => "`mlkit::pipeline`",
             Self::Learner => "`mlkit::learner`",
+            Self::Vw => "`mlkit vw -i` or `mlkit::vw`",
         }
     }
 }
@@ -45,6 +48,7 @@ impl fmt::Display for ModelKind {
             Self::Table => "a table model",
             Self::Chain => "a pipeline chain",
             Self::Learner => "a learner stack",
+            Self::Vw => "a model of Vowpal Wabbit's text format",
         })
     }
 }
@@ -72,6 +76,12 @@ impl Container {
     /// What the container holds.
     pub fn kind(&self) -> ModelKind {
         self.kind
+    }
+
+    /// The same sections as a model of another kind.
+    #[must_use]
+    pub fn with_kind(self, kind: ModelKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// The name and bytes of every section, in the order of insertion.
@@ -191,6 +201,11 @@ impl Container {
         };
         let bytes = read().map_err(|source| Error::Read { path: path.to_owned(), source })?;
         Self::from_bytes(&bytes, &path.display().to_string())
+    }
+
+    /// Whether a file that starts with these bytes is a model.
+    pub fn has_signature(start: &[u8]) -> bool {
+        start.starts_with(MAGIC)
     }
 
     /// Verifies a model in memory. `origin` names it in errors.

@@ -45,11 +45,20 @@ impl OutputFile {
     ///
     /// If the disk refuses; the earlier file is then still there.
     pub fn commit(self) -> Result<()> {
+        let synced = self.pending.as_ref().map_or(Ok(()), |_| self.file.sync_all());
+        synced.map_err(|source| Error::Write { path: self.path.clone(), source })?;
+        self.commit_unsynced()
+    }
+
+    /// Puts the file in place without waiting for the disk, so a power cut may damage it. This
+    /// suits a file that is checked when it is read, and can be made again.
+    ///
+    /// # Errors
+    ///
+    /// As for [`commit`](Self::commit).
+    pub fn commit_unsynced(self) -> Result<()> {
         let Some(Replacement { draft, target }) = self.pending else { return Ok(()) };
-        self.file
-            .sync_all()
-            .and_then(|()| Ok(draft.persist(target)?))
-            .map_err(|source| Error::Write { path: self.path, source })
+        draft.persist(target).map_err(|error| Error::Write { path: self.path, source: error.error })
     }
 }
 

@@ -64,13 +64,13 @@ mod stack;
 mod vector;
 
 pub use drive::{
-    Block, Consumer, Driver, Header, Holdout, Outcome, Report, Session, Tally, Totals,
+    Block, Consumer, Driver, Header, Holdout, Outcome, Report, Session, Stored, Tally, Totals,
 };
 pub use error::{Error, Result};
-pub use expand::{Crosses, WILDCARD};
+pub use expand::{Crosses, MAX_VALUE, WILDCARD};
 pub use input::{
     DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input, Lines,
-    MultiExample, NamespaceWriter, Overrides, Run,
+    MultiExample, NamespaceWriter, Overrides, Run, ShortText,
 };
 pub use linear::{
     Clip, INTERCEPT_INDEX, InitialWeights, Linear, LinearSettings, LinearState, NormSums,

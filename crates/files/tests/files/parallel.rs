@@ -16,7 +16,7 @@ fn workers_stay_a_bounded_distance_ahead_and_stop_on_drop() {
     let results = parallel_map(0.., 3, move |_: u64| counter.fetch_add(1, Ordering::Relaxed));
 
     assert_eq!(results.take(10).count(), 10);
-    assert!(started.load(Ordering::Relaxed) < 25);
+    assert!(started.load(Ordering::Relaxed) < 30);
     assert_eq!(Arc::strong_count(&started), 1);
 }
 

@@ -96,9 +96,16 @@ impl<Label> Block<Label> {
         self.entries.last().map_or(0, |entry| entry.lines.end)
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = Stored<'_, Label>> {
+    /// The examples, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Stored<'_, Label>> {
+        self.slice(0..self.len())
+    }
+
+    /// The examples in `range`, which must lie within the block.
+    #[inline]
+    pub fn slice(&self, range: Range<usize>) -> impl Iterator<Item = Stored<'_, Label>> {
         let lines = self.features.lines();
-        self.entries.iter().map(move |entry| Stored {
+        self.entries[range].iter().map(move |entry| Stored {
             entry,
             tag: &self.tags[entry.tag.clone()],
             lines: lines.slice(entry.lines.clone()),
@@ -113,19 +120,29 @@ impl<Label> Default for Block<Label> {
     }
 }
 
-/// One example of a block, which knows the line after it.
-pub(super) struct Stored<'a, Label> {
+/// One example of a [`Block`], which knows the line after it.
+#[derive(Debug)]
+pub struct Stored<'a, Label> {
     entry: &'a Entry<Label>,
-    pub(super) tag: &'a [u8],
+    tag: &'a [u8],
     lines: Lines<'a>,
     next: Features<'a>,
 }
 
-impl<Label> Stored<'_, Label> {
-    pub(super) fn label(&self) -> Option<&Label> {
-        self.entry.label.as_ref()
+impl<'b, Label> Stored<'b, Label> {
+    /// All but its features.
+    #[inline]
+    pub fn header(&self) -> Header<'b, &'b Label> {
+        let Entry { ref label, importance, offset, .. } = *self.entry;
+        Header { label: label.as_ref(), importance, offset, tag: self.tag }
     }
 
+    /// Its features.
+    pub fn lines(&self) -> Lines<'b> {
+        self.lines
+    }
+
+    #[inline]
     pub(super) fn example<'a, E: Input<'a>>(&'a self) -> E {
         let features = self.lines.get(0).unwrap_or_default().followed_by(&self.next);
         let Entry { importance, offset, .. } = *self.entry;

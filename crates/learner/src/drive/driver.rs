@@ -1,10 +1,12 @@
 //! Runs models over one reading of the data.
 
+use std::borrow::BorrowMut;
 use std::fmt;
 use std::num::{NonZeroU64, NonZeroUsize};
 
-use super::block::Stored;
-use crate::{Block, Error, Input, Model, Outcome, Problem, Report, Result, Tally, Totals};
+use mlkit_files::ParallelMap;
+
+use crate::{Block, Error, Input, Model, Outcome, Problem, Report, Result, Stored, Tally, Totals};
 
 /// Which labelled examples of each pass are only predicted, and accounted for apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,7 +21,9 @@ pub enum Holdout {
 }
 
 impl Holdout {
-    fn holds_out(self, number: u64) -> bool {
+    /// Whether the example with this number, counted from 1 in its pass, is held out.
+    #[inline]
+    pub fn holds_out(self, number: u64) -> bool {
         match self {
             Self::None => false,
             Self::Every(period) => number % period == 0,
@@ -39,22 +43,24 @@ pub trait Consumer<Label> {
 }
 
 /// A model at work: it learns from the labelled examples, predicts all, and reports each.
-pub struct Session<'a, P: Problem> {
-    model: &'a mut Model<P>,
+///
+/// It borrows the model or owns it, as `M` says.
+pub struct Session<'a, P: Problem, M = &'a mut Model<P>> {
+    model: M,
     report: Report<'a, P>,
     learning: bool,
     holdout: Holdout,
     examples_in_pass: u64,
 }
 
-impl<'a, P: Problem> Session<'a, P> {
+impl<'a, P: Problem, M: BorrowMut<Model<P>>> Session<'a, P, M> {
     /// Starts a session that learns and holds nothing out, with the top layer's `init_driver`.
     ///
     /// # Errors
     ///
     /// If that hook fails.
-    pub fn new(model: &'a mut Model<P>, report: Report<'a, P>) -> Result<Self> {
-        model.stack_mut().init_driver()?;
+    pub fn new(mut model: M, report: Report<'a, P>) -> Result<Self> {
+        model.borrow_mut().stack_mut().init_driver()?;
         Ok(Self { model, report, learning: true, holdout: Holdout::None, examples_in_pass: 0 })
     }
 
@@ -72,7 +78,12 @@ impl<'a, P: Problem> Session<'a, P> {
 
     /// The model as it stands.
     pub fn model(&self) -> &Model<P> {
-        self.model
+        self.model.borrow()
+    }
+
+    /// The model, to change between examples.
+    pub fn model_mut(&mut self) -> &mut Model<P> {
+        self.model.borrow_mut()
     }
 
     /// The account so far.
@@ -83,43 +94,57 @@ impl<'a, P: Problem> Session<'a, P> {
     /// Ends a pass, and gives the account of the examples that were held out in it.
     pub fn end_pass(&mut self) -> Tally {
         if self.learning {
-            self.model.end_pass();
+            self.model_mut().end_pass();
         }
         self.examples_in_pass = 0;
         std::mem::take(&mut self.report.totals.held_out)
     }
 
     /// Tells every layer that there are no more examples, and gives the account.
-    pub fn finish(self) -> Totals {
-        self.model.end_examples();
+    pub fn finish(mut self) -> Totals {
+        self.model_mut().end_examples();
         self.report.totals
     }
 
-    fn take(&mut self, stored: &Stored<'_, P::Label>) -> Result<()> {
-        let (example, label): (P::Example<'_>, _) = (stored.example(), stored.label());
-        let held_out = label.is_some() && self.holdout.holds_out(self.examples_in_pass);
+    /// Takes one example, for a caller that works out its label and whether it is held out. Gives
+    /// what became of it, and the account that includes it.
+    ///
+    /// # Errors
+    ///
+    /// If the example or the label is not valid, learning diverges, or the report's output fails.
+    #[inline]
+    pub fn take<'b, Label>(
+        &'b mut self,
+        stored: &'b Stored<'_, Label>,
+        label: Option<&'b P::Label>,
+        held_out: bool,
+    ) -> Result<(Outcome<'b, P>, &'b mut Totals)> {
+        let (example, model): (P::Example<'_>, _) = (stored.example(), self.model.borrow_mut());
+        let held_out = held_out && label.is_some();
         match label {
-            Some(label) if self.learning && !held_out => self.model.learn(&example, label)?,
-            _ => self.model.predict_mut(&example)?,
+            Some(label) if self.learning && !held_out => model.learn(&example, label)?,
+            _ => model.predict_mut(&example)?,
         };
-        let (prediction, features) = self.model.latest();
-        let (importance, tag) = (example.importance(), stored.tag);
+        let (prediction, features) = model.latest();
+        let (importance, tag) = (example.importance(), stored.header().tag);
         let outcome = Outcome { label, prediction, importance, tag, features, held_out };
-        self.model.stack().finish_example(&outcome, &mut self.report)
+        model.stack().finish_example(&outcome, &mut self.report)?;
+        Ok((outcome, &mut self.report.totals))
     }
 }
 
-impl<P: Problem> Consumer<P::Label> for Session<'_, P> {
+impl<P: Problem, M: BorrowMut<Model<P>>> Consumer<P::Label> for Session<'_, P, M> {
     fn consume(&mut self, block: &Block<P::Label>) -> Result<()> {
         block.iter().try_for_each(|stored| {
             self.examples_in_pass += 1;
             let number = self.examples_in_pass;
-            self.take(&stored).map_err(|source| Error::Example { number, source: source.into() })
+            let taken = self.take(&stored, stored.header().label, self.holdout.holds_out(number));
+            taken.map(drop).map_err(|source| Error::Example { number, source: source.into() })
         })
     }
 }
 
-impl<P: Problem> fmt::Debug for Session<'_, P> {
+impl<P: Problem, M: fmt::Debug> fmt::Debug for Session<'_, P, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Session").field(&self.model).field(&self.report).finish()
     }
@@ -160,6 +185,19 @@ impl Driver {
         NonZeroUsize::new(threads.get() - 1).map_or(Self::OneThread, Self::ParseBeside)
     }
 
+    /// Parses each chunk, and gives the results in order.
+    pub fn parse<Chunk, Parsed: Send + 'static>(
+        self,
+        chunks: impl Iterator<Item = Chunk> + Send + 'static,
+        parse: impl Fn(Chunk) -> Parsed + Send + Sync + 'static,
+    ) -> ParallelMap<Parsed> {
+        let workers = match self {
+            Self::OneThread => 0,
+            Self::ParseBeside(workers) => workers.get(),
+        };
+        mlkit_files::parallel_map(chunks, workers, parse)
+    }
+
     /// Parses each chunk once, and gives its block to each consumer, in order. With several
     /// sessions, several models learn from one reading of the data.
     ///
@@ -176,11 +214,7 @@ impl Driver {
         Label: Send + 'static,
         E: From<Error> + Send + 'static,
     {
-        let workers = match self {
-            Self::OneThread => 0,
-            Self::ParseBeside(workers) => workers.get(),
-        };
-        for block in mlkit_files::parallel_map(chunks, workers, parse) {
+        for block in self.parse(chunks, parse) {
             let block = block?;
             consumers.iter_mut().try_for_each(|consumer| consumer.consume(&block))?;
         }

@@ -6,6 +6,6 @@ mod block;
 mod driver;
 mod report;
 
-pub use block::{Block, Header};
+pub use block::{Block, Header, Stored};
 pub use driver::{Consumer, Driver, Holdout, Session};
 pub use report::{Outcome, Report, Tally, Totals};

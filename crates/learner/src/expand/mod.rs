@@ -8,4 +8,5 @@ mod groups;
 mod terms;
 
 pub use crosses::{Crosses, WILDCARD};
+pub use terms::MAX_VALUE;
 pub(crate) use terms::{Recipe, Terms};

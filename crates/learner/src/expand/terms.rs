@@ -10,8 +10,8 @@ use crate::{Crosses, Error, Features, Result};
 /// The multiplier with which a cross folds its indices: the 32-bit FNV prime.
 const FOLD: u32 = 16_777_619;
 
-/// The largest value whose square is comfortably finite.
-const MAX_VALUE: f32 = 1e19;
+/// The largest magnitude of a feature or a cross: its square is comfortably finite.
+pub const MAX_VALUE: f32 = 1e19;
 
 /// What a model makes of an example's features.
 #[derive(Clone, Copy)]

@@ -60,6 +60,14 @@ impl FeatureBuffer {
         self.values.push(value);
     }
 
+    /// Adds features by their indices, with a value for each, or else all of value 1.
+    #[inline]
+    pub fn extend(&mut self, indices: &[u32], values: Option<&[f32]>) {
+        self.indices.extend_from_slice(indices);
+        self.values.extend_from_slice(values.unwrap_or_default());
+        self.values.resize(self.indices.len(), 1.0);
+    }
+
     /// The features of the open line: all that were added since the last line ended.
     #[inline]
     pub fn features(&self) -> Features<'_> {

@@ -170,6 +170,13 @@ impl<'a> Features<'a> {
         })
     }
 
+    /// The indices, values and runs, if the view is a single sparse row.
+    #[inline]
+    pub fn as_sparse(&self) -> Option<(&'a [u32], &'a [f32], &'a [Run])> {
+        let Source::Sparse { indices, values, runs } = self.source else { return None };
+        Some((indices, values, runs))
+    }
+
     #[inline]
     pub(crate) fn try_for_each_row(
         &self,

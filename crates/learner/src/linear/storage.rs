@@ -5,7 +5,7 @@ use std::io::Write;
 use mlkit_files::{Container, weights};
 
 use super::table::{Layout, Table};
-use super::{Linear, LinearState, Penalties, Slot};
+use super::{InitialWeights, Linear, LinearSettings, LinearState, Penalties, Slot};
 use crate::{Error, Example, Features, Result, Scratch};
 
 const STATE_SECTION: &str = "linear.state";
@@ -102,11 +102,14 @@ impl Linear {
     /// The penalties stay due, so that predictions keep every bit.
     pub(super) fn keep_only_weights(&mut self) -> Result<()> {
         let mut table = self.blank_table(false)?;
-        self.slots().for_each(|(index, sub, slot)| {
-            if self.state.penalties.applied_to(slot.weight) != 0.0 {
-                table.set(index, sub, slot);
-            }
-        });
+        let LinearSettings { initial_weights, initial_intercept, .. } = self.settings;
+        if self.trained || initial_weights != InitialWeights::Zero || initial_intercept.is_some() {
+            self.slots().for_each(|(index, sub, slot)| {
+                if self.state.penalties.applied_to(slot.weight) != 0.0 {
+                    table.set(index, sub, slot);
+                }
+            });
+        }
         (self.table, self.state.norms, self.trained) = (table, Vec::new(), true);
         Ok(())
     }
@@ -135,17 +138,23 @@ impl Linear {
     }
 
     pub(super) fn read_sections(&mut self, container: &Container) -> Result<()> {
-        let state: LinearState = container.json(STATE_SECTION)?;
+        let mut state: LinearState = container.json(STATE_SECTION)?;
         let (count, can_learn) = (self.sub_problems(), !state.norms.is_empty());
         let mut valid = state.is_valid() && (!can_learn || state.norms.len() == count);
 
-        let mut table = self.blank_table(can_learn && self.settings.rule.has_accumulators())?;
-        let layout = table.layout;
-        let (cells, fields) = (table.cells_mut(), if layout.accumulators { 3 } else { 1 });
+        let fields = if can_learn && self.settings.rule.has_accumulators() { 3 } else { 1 };
+        if self.is_predict_only() {
+            state.norms.clear();
+        }
+
+        let mut table = self.blank_table(fields > 1 && !state.norms.is_empty())?;
+        let (layout, cells) = (table.layout, table.cells_mut());
         let set = |at: usize, value: f32| {
             let (slot, field) = (at / fields, at % fields);
             let weight = layout.row((slot / count) as u32) + layout.weight(slot % count);
-            cells[weight + field * layout.plane] = value;
+            if field == 0 || layout.accumulators {
+                cells[weight + field * layout.plane] = value;
+            }
             valid &= if field == 0 { value.is_finite() } else { value >= 0.0 };
         };
         weights::decode(container.get(SLOTS_SECTION)?, layout.rows() * count * fields, set)

@@ -183,11 +183,20 @@ impl<P: Problem> Model<P> {
     ///
     /// If a section is damaged, `registry` lacks a layer, or the stack does not solve `P`.
     pub fn from_container(container: &Container, registry: &Registry) -> Result<Self> {
-        let mut model = registry.build(&StackSettings::from_container(container)?)?.into_model()?;
-        model.progress = container.json(PROGRESS_SECTION)?;
-        model.scratch.random = container.json(RANDOM_SECTION)?;
-        try_each_layer(&mut *model.stack, |layer| layer.load(container))?;
-        Ok(model)
+        registry.build(&StackSettings::from_container(container)?)?.into_model()?.restore(container)
+    }
+
+    /// Takes on what a saved model of the same shape has learned, and keeps its own settings, such
+    /// as the learning rate. A predict-only model reads only what it needs to predict.
+    ///
+    /// # Errors
+    ///
+    /// If a section is damaged, or does not fit this model.
+    pub fn restore(mut self, container: &Container) -> Result<Self> {
+        self.progress = container.json(PROGRESS_SECTION)?;
+        self.scratch.random = container.json(RANDOM_SECTION)?;
+        try_each_layer(&mut *self.stack, |layer| layer.load(container))?;
+        Ok(self)
     }
 
     /// The bytes that [`save`](Self::save) writes.
