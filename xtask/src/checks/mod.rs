@@ -5,6 +5,7 @@ mod readme;
 mod rust;
 mod scripts;
 mod tables;
+mod vw;
 
 use anyhow::Result;
 
@@ -29,5 +30,6 @@ pub(crate) const FULL: &[Check] = &[
     ("mypy", scripts::mypy),
     ("recordings", scripts::recordings),
     ("tables", tables::check),
+    ("vw", vw::check),
     ("readme", readme::check),
 ];

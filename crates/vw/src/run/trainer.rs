@@ -1,0 +1,309 @@
+//! One model at work: its examples, its passes and its output.
+
+use std::path::PathBuf;
+
+use mlkit_learner::{Holdout, Model, Report, Session, Stored};
+
+use super::saver::Saver;
+use super::{BadLines, Summary};
+use crate::batch::NamespaceSet;
+use crate::input::Stretch;
+use crate::model::{self, Purpose, linear, linear_mut};
+use crate::report::{self, Audit, Counters, Log, Progress, Sink};
+use crate::task::Dialect;
+use crate::{Error, Fault, Input, Job, Label, Output, Result, SavedModel, Settings, Validation};
+
+/// A [`Trainer`] of any dialect.
+pub(crate) trait Worker {
+    /// Takes a stretch's examples, all of which are held out if the stretch `validates`.
+    fn take(&mut self, stretch: &Stretch<'_>, validates: bool, log: &mut Log<'_>) -> Result<()>;
+
+    /// Saves the model, as a line of the data asks.
+    fn save_now(&mut self, log: &mut Log<'_>) -> Result<()>;
+
+    fn end_pass(&mut self, log: &mut Log<'_>) -> Result<()>;
+
+    /// Whether it wants no more passes.
+    fn is_done(&self) -> bool;
+
+    /// Puts the output in place, given what the reading met.
+    fn finish(
+        self: Box<Self>,
+        bad_lines: u64,
+        seen: NamespaceSet,
+        log: &mut Log<'_>,
+    ) -> Result<Summary>;
+}
+
+/// The pass that did best in validation.
+struct Best {
+    /// None if no example was held out.
+    loss: Option<f32>,
+    passes_since: u32,
+    /// The model after it, if learning may yet go back to it.
+    model: Option<SavedModel>,
+}
+
+pub(crate) struct Trainer<D: Dialect> {
+    dialect: D,
+    session: Session<'static, D::Problem, Model<D::Problem>>,
+    settings: Settings,
+    input: Input,
+    output: Output,
+    learns: bool,
+    /// Whether a run in which nothing is learned has failed.
+    must_learn: bool,
+    predictions: Option<Sink>,
+    raw_predictions: Option<Sink>,
+    audit: Option<Audit>,
+    progress: Progress,
+    bad_lines: BadLines,
+    labelled: u64,
+    held_out: u64,
+    passes: u32,
+    best: Option<Best>,
+}
+
+impl<D: Dialect> Trainer<D> {
+    pub(crate) fn new(dialect: D, job: Job, input: &Input) -> Result<Self> {
+        let Job { settings, initial, test_only, preserve_counters, output } = job;
+        let purpose = match (test_only, output.models().next()) {
+            (false, _) => Purpose::Learn,
+            (true, Some(_)) => Purpose::Copy,
+            (true, None) => Purpose::Predict,
+        };
+        let model = match &initial {
+            Some(saved) => saved.build(&settings, purpose)?,
+            None => model::untrained(&settings)?,
+        };
+        let counters = initial.as_ref().filter(|_| preserve_counters && !test_only);
+        let counters = counters.map(|saved| saved.counters).unwrap_or_default();
+        let mut report = Report::default();
+        report.totals.seen = counters.seen;
+        let session = Session::new(model, report)?;
+
+        let sink = |path: &Option<PathBuf>| path.as_deref().map(Sink::create).transpose();
+        let audit = || Audit::new(output.audit.as_deref(), output.invert_hash.is_some());
+        // Going on from a model with no data only converts that model.
+        let has_data = input.data.iter().any(|path| path != "-");
+        Ok(Self {
+            dialect,
+            session: if test_only { session.test_only() } else { session },
+            learns: !test_only,
+            must_learn: !test_only && (initial.is_none() || (output.model.is_some() && has_data)),
+            predictions: sink(&output.predictions)?,
+            raw_predictions: sink(&output.raw_predictions)?,
+            audit: output.needs_names().then(audit).transpose()?,
+            progress: Progress::new(output.progress, counters),
+            bad_lines: BadLines { may_skip: input.skip_bad_lines, count: 0 },
+            labelled: 0,
+            held_out: 0,
+            passes: 0,
+            best: None,
+            input: input.clone(),
+            settings,
+            output,
+        })
+    }
+
+    /// Takes the example at this position in its batch.
+    #[inline]
+    fn take_one(
+        &mut self,
+        (example, at): (&Stored<'_, Label>, usize),
+        stretch: &Stretch<'_>,
+        validates: bool,
+        log: &mut Log<'_>,
+    ) -> Result<()> {
+        let place = stretch.batch.places[at];
+        self.dialect.start_example();
+        let label = example.header().label.map(|label| self.dialect.admit(label, log));
+        let label = match label.transpose() {
+            Ok(label) => label,
+            Err(problem) => {
+                let error =
+                    stretch.error(place.line, Fault { column: place.column as usize, problem });
+                return self.bad_lines.skip(error, self.passes == 0, log);
+            }
+        };
+        if validates && label.is_none() {
+            return Ok(());
+        }
+        let refused = |source| {
+            let (file, line) = (stretch.file.to_owned(), stretch.line_in_file(place.line));
+            Error::Example { file, line, source }
+        };
+        if let Some(audit) = self.audit.as_mut().filter(|_| !validates) {
+            let names = stretch.batch.names.get(at).map_or(&[][..], Vec::as_slice);
+            let features = example.lines().get(0).unwrap_or_default();
+            audit.inspect(linear(self.session.model()), &features, names).map_err(refused)?;
+        }
+
+        let holdout = if let Validation::Holdout(holdout) = self.input.validation {
+            holdout
+        } else {
+            Holdout::None
+        };
+        let held_out = validates || holdout.holds_out(stretch.line_in_pass(place.line));
+        let (outcome, totals) =
+            self.session.take(example, label.as_ref(), held_out).map_err(refused)?;
+        if label.is_some() {
+            self.labelled += u64::from(!held_out);
+            self.progress.counters.label_sum += self.dialect.account(&outcome, totals);
+        }
+        if validates {
+            return Ok(());
+        }
+
+        let (dialect, prediction) = (&self.dialect, outcome.prediction);
+        if let Some(audit) = &mut self.audit {
+            audit.write(outcome.tag, |sub| dialect.score(prediction, sub))?;
+        }
+        if let Some(sink) = &mut self.raw_predictions {
+            dialect.write_raw(prediction, &mut sink.buffer);
+            sink.end_line(outcome.tag)?;
+        }
+        if let Some(sink) = &mut self.predictions {
+            dialect.write_prediction(prediction, &mut sink.buffer);
+            sink.end_line(outcome.tag)?;
+        }
+        if self.progress.is_due(totals) && !self.output.quiet {
+            let label = outcome.label.map_or("unknown".into(), |label| dialect.label_cell(label));
+            let cells = (&*label, &*dialect.prediction_cell(prediction), outcome.features);
+            log.say(self.progress.row(totals, self.best.is_some(), cells));
+        }
+        Ok(())
+    }
+
+    /// What a saved model holds besides the learner.
+    fn about(&self) -> (Settings, Counters) {
+        let mut settings = self.settings.clone();
+        self.dialect.settle(&mut settings.task);
+        (settings, Counters { seen: self.session.totals().seen, ..self.progress.counters })
+    }
+
+    fn saver(&self) -> Result<Saver<'_, D::Problem>> {
+        Saver::new(self.session.model(), self.about(), &self.output)
+    }
+
+    /// Notes the loss of the pass that has just ended.
+    fn judge_pass(&mut self, loss: Option<f32>) -> Result<()> {
+        let rank = |loss: Option<f32>| loss.unwrap_or(f32::MAX);
+        if let Some(best) = self.best.as_mut().filter(|best| rank(loss) >= rank(best.loss)) {
+            best.passes_since += 1;
+            return Ok(());
+        }
+        let may_go_back =
+            (1..=self.input.passes.get() - self.passes).contains(&self.input.patience);
+        let mut best = Best { loss, passes_since: 0, model: None };
+        if may_go_back && self.learns && self.output.models().next().is_some() {
+            let (settings, counters) = self.about();
+            let container = model::to_container(self.session.model(), &settings, &counters)?;
+            best.model = Some(SavedModel::from_container(container)?);
+        }
+        self.best = Some(best);
+        Ok(())
+    }
+
+    fn has_run_out_of_patience(&self) -> bool {
+        self.best.as_ref().is_some_and(|best| best.passes_since == self.input.patience)
+    }
+}
+
+impl<D: Dialect> Worker for Trainer<D> {
+    fn take(&mut self, stretch: &Stretch<'_>, validates: bool, log: &mut Log<'_>) -> Result<()> {
+        let range = stretch.batch.examples_on(stretch.lines.clone());
+        for (example, at) in stretch.batch.examples.slice(range.clone()).zip(range) {
+            self.take_one((&example, at), stretch, validates, log)?;
+        }
+        // Whoever wrote these lines to a pipe may be waiting for the answers.
+        self.raw_predictions.iter_mut().chain(&mut self.predictions).try_for_each(Sink::flush)
+    }
+
+    fn save_now(&mut self, log: &mut Log<'_>) -> Result<()> {
+        let Some(path) = &self.output.model else {
+            log.warn("a `save` tag saves only to the file given with -f, and there is none");
+            return Ok(());
+        };
+        if !self.output.quiet {
+            log.say(format_args!("saving regressor to {}", path.display()));
+        }
+        self.saver()?.save(path)
+    }
+
+    fn end_pass(&mut self, log: &mut Log<'_>) -> Result<()> {
+        let examples = self.session.totals().seen.examples;
+        let replaces_model = self.learns && self.output.model.is_some() && examples > 0;
+        if self.labelled == 0
+            && (self.must_learn
+                || replaces_model && self.progress.counters.seen.examples != examples)
+        {
+            return Err(Error::NoLabels { examples });
+        }
+        let held_out = self.session.end_pass();
+        self.progress.end_pass(held_out);
+        (self.held_out, self.passes) = (held_out.examples, self.passes + 1);
+        if self.output.predict_only_model && self.learns {
+            linear_mut(self.session.model_mut()).settle_penalties();
+        }
+        if let Some(path) = self.output.model.as_ref().filter(|_| self.output.save_per_pass) {
+            self.saver()?.save(&path.with_added_extension((self.passes - 1).to_string()))?;
+        }
+        if self.input.validation != Validation::None {
+            self.judge_pass(held_out.average_loss().map(|loss| loss as f32))?;
+            if self.has_run_out_of_patience() && held_out.examples == 0 {
+                log.warn(
+                    "no example was held out, so no pass gained on the first; try --holdout_off",
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn is_done(&self) -> bool {
+        self.passes == self.input.passes.get() || self.has_run_out_of_patience()
+    }
+
+    fn finish(
+        mut self: Box<Self>,
+        bad_lines: u64,
+        seen: NamespaceSet,
+        log: &mut Log<'_>,
+    ) -> Result<Summary> {
+        let (audit, names) =
+            self.audit.take().map(|audit| (audit.sink, audit.names)).unwrap_or_default();
+        let sinks = [self.predictions.take(), self.raw_predictions.take(), audit];
+        sinks.into_iter().flatten().try_for_each(Sink::commit)?;
+        let goes_back = self.has_run_out_of_patience();
+        if let Some(best) =
+            self.best.as_mut().filter(|_| goes_back).and_then(|best| best.model.take())
+        {
+            *self.session.model_mut() = best.build(&self.settings, Purpose::Learn)?;
+        }
+        self.session.model_mut().end_examples();
+        if self.output.models().next().is_some() {
+            self.saver()?.save_all(&self.output, names.as_ref())?;
+        }
+
+        let tally = self.session.totals().seen;
+        let best = self.best.as_ref();
+        let summary = Summary {
+            average_loss: best.map_or(tally.average_loss(), |best| best.loss.map(f64::from)),
+            seen: tally,
+            held_out: best.map(|_| self.held_out),
+            passes: self.passes,
+            bad_lines: bad_lines + self.bad_lines.count,
+        };
+        if self.learns && self.labelled > 0 {
+            report::warn_of_unmatched(&self.settings, seen, log);
+        }
+        if summary.bad_lines > 0 {
+            log.warn(format_args!("bad lines skipped = {}", summary.bad_lines));
+        }
+        if !self.output.quiet {
+            self.progress.counters.seen = tally;
+            self.progress.close(&summary, &self.dialect.summary(best.is_some()), log);
+        }
+        Ok(summary)
+    }
+}

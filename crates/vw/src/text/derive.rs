@@ -1,0 +1,198 @@
+//! Gathers a line's features by namespace, drops some, and derives affixes and n-grams from others.
+
+use itertools::Itertools;
+use mlkit_learner::{DEFAULT_NAMESPACE, FeatureBuffer};
+
+use super::features::Sink;
+use super::words::Word;
+use super::{PerNamespace, TextSettings};
+use crate::batch::NamespaceSet;
+
+/// Vowpal Wabbit's constants, which decide the indices.
+const AFFIX_NAMESPACE: u8 = 132;
+const AFFIX_FOLD: u32 = 13_903_957;
+const GRAM_FOLD: u32 = 27_942_141;
+
+/// The most features to which n-grams may bring a namespace.
+const MAX_GRAMS: usize = 1 << 26;
+
+/// A feature's name, in parts. Any of them may be empty.
+struct Name {
+    namespace: String,
+    feature: String,
+    category: String,
+}
+
+#[derive(Default)]
+struct Group {
+    namespace: u8,
+    indices: Vec<u32>,
+    values: Vec<f32>,
+    names: Vec<Name>,
+}
+
+impl Group {
+    #[inline]
+    fn push(&mut self, index: u32, value: f32, name: Option<Name>) {
+        self.indices.push(index);
+        self.values.push(value);
+        self.names.extend(name);
+    }
+
+    /// Adds each run of `more` further features, among the first `own`, that starts with those at
+    /// `offsets` from its first and steps over at most `skips`. Gives whether there was room.
+    fn add_grams(
+        &mut self,
+        own: usize,
+        offsets: &mut Vec<usize>,
+        more: usize,
+        skips: usize,
+    ) -> bool {
+        let last = offsets.last().copied().unwrap_or(0);
+        if more > 0 {
+            return (0..=skips).take_while(|step| last + step + more < own).all(|step| {
+                offsets.push(last + 1 + step);
+                let fitted = self.add_grams(own, offsets, more - 1, skips - step);
+                offsets.pop();
+                fitted
+            });
+        }
+        for first in 0..own - last {
+            let fold = |index: u32, offset: &usize| {
+                index.wrapping_mul(GRAM_FOLD).wrapping_add(self.indices[first + offset])
+            };
+            let name = self.names.get(first).map(|name| Name {
+                namespace: name.namespace.clone(),
+                feature: offsets.iter().map(|offset| &self.names[first + offset].feature).join("^"),
+                category: String::new(),
+            });
+            self.push(offsets.iter().fold(0, fold), 1.0, name);
+        }
+        self.indices.len() <= MAX_GRAMS
+    }
+}
+
+/// A [`Sink`] for settings that need a whole line's features, or their names.
+pub(super) struct Deriver<'a> {
+    settings: &'a TextSettings,
+    keeps_names: bool,
+    /// Those past `used` are spares.
+    groups: Vec<Group>,
+    used: usize,
+    /// The open namespace: its group, that of its full name, its hash and its name.
+    group: usize,
+    full_name_group: Option<usize>,
+    seed: u32,
+    name: String,
+    offsets: Vec<usize>,
+}
+
+impl<'a> Deriver<'a> {
+    pub(super) fn new(settings: &'a TextSettings, keeps_names: bool) -> Self {
+        let (groups, used, group, full_name_group, seed, name) = Default::default();
+        let offsets = vec![0];
+        Self { settings, keeps_names, groups, used, group, full_name_group, seed, name, offsets }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.used = 0;
+    }
+
+    /// Adds the line's features to `buffer`, and gives their names if it keeps names.
+    pub(super) fn finish(
+        &mut self,
+        buffer: &mut FeatureBuffer,
+        seen: &mut NamespaceSet,
+    ) -> Result<Option<Vec<String>>, String> {
+        let (settings, mut names) = (self.settings, Vec::new());
+        for group in &mut self.groups[..self.used] {
+            let (namespace, own) = (group.namespace, group.indices.len());
+            seen.insert(namespace);
+            if settings.name_of(namespace).is_none() {
+                if !settings.keeps(namespace) {
+                    continue;
+                }
+                let skips = PerNamespace::count_for(&settings.skips, namespace);
+                let mut lengths = 1..PerNamespace::count_for(&settings.ngrams, namespace);
+                if !lengths.all(|more| group.add_grams(own, &mut self.offsets, more, skips)) {
+                    return Err(format!(
+                        "it has over {MAX_GRAMS} n-grams; lower --ngram or --skips"
+                    ));
+                }
+            }
+            buffer.start_run(namespace);
+            buffer.extend(&group.indices, Some(&group.values));
+            names.extend(group.names.iter().map(|Name { namespace, feature, category }| {
+                let before = if namespace.is_empty() { "" } else { "^" };
+                let after = if category.is_empty() { "" } else { "^" };
+                format!("{namespace}{before}{feature}{after}{category}")
+            }));
+        }
+        Ok(self.keeps_names.then_some(names))
+    }
+
+    fn group_of(&mut self, namespace: u8) -> usize {
+        let known = self.groups[..self.used].iter().position(|group| group.namespace == namespace);
+        known.unwrap_or_else(|| {
+            if self.used == self.groups.len() {
+                self.groups.push(Group::default());
+            }
+            let group = &mut self.groups[self.used];
+            group.namespace = namespace;
+            group.indices.clear();
+            group.values.clear();
+            group.names.clear();
+            self.used += 1;
+            self.used - 1
+        })
+    }
+
+    fn add_affixes(&mut self, name: &[u8], value: f32) {
+        let (settings, namespace) = (self.settings, self.groups[self.group].namespace);
+        for affix in settings.affixes.iter().rev().filter(|affix| affix.namespace == namespace) {
+            let len = name.len().min(affix.len.into());
+            let part = if affix.is_prefix { &name[..len] } else { &name[name.len() - len..] };
+            let kind = 2 * u32::from(affix.len) + u32::from(affix.is_prefix);
+            let index = settings.hashing.feature(self.seed, part);
+            let name = self.keeps_names.then(|| {
+                let source = if namespace == DEFAULT_NAMESPACE { &[][..] } else { &[namespace] };
+                let sign = if affix.is_prefix { '+' } else { '-' };
+                let feature = format!("{}{sign}{}={}", text(source), affix.len, text(part));
+                Name { namespace: "affix".into(), feature, category: String::new() }
+            });
+            let group = self.group_of(AFFIX_NAMESPACE);
+            self.groups[group].push(index.wrapping_mul(AFFIX_FOLD + kind * GRAM_FOLD), value, name);
+        }
+    }
+}
+
+impl Sink for Deriver<'_> {
+    fn namespace(&mut self, namespace: u8, name: Word<'_>, seed: u32) {
+        (self.group, self.seed) = (self.group_of(namespace), seed);
+        let full = self.settings.byte_of(name.bytes()).filter(|_| self.settings.keeps(namespace));
+        self.full_name_group = full.map(|byte| self.group_of(byte));
+        if self.keeps_names {
+            self.name = text(name.bytes());
+        }
+    }
+
+    #[inline]
+    fn feature(&mut self, name: Word<'_>, category: Option<Word<'_>>, index: u32, value: f32) {
+        let named = || Name {
+            namespace: self.name.clone(),
+            feature: text(name.bytes()),
+            category: text(category.map_or(&[], Word::bytes)),
+        };
+        self.groups[self.group].push(index, value, self.keeps_names.then(named));
+        if let Some(group) = self.full_name_group {
+            self.groups[group].push(index, value, self.keeps_names.then(named));
+        }
+        if !self.settings.affixes.is_empty() && !name.is_empty() {
+            self.add_affixes(name.bytes(), value);
+        }
+    }
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
