@@ -6,13 +6,23 @@
 //! | `train` (on by default) | Turns a table into a good model, with no settings |
 //! | `pipeline` | Typed chains of steps over streams of Arrow batches |
 //! | `learner` | Online learning as a stack of reductions |
+//! | `vw` | Vowpal Wabbit's formats and flags, over the learner |
+//! | `decode` | Token ids into text |
+//! | `score` | Text against references: BLEU, chrF, ROUGE, F1 |
 //!
 //! The feature `parquet` lets tables be Parquet files.
+//! The feature `hub` lets `decode` download tokenizers by name.
 
+#[cfg(feature = "decode")]
+pub use mlkit_decode as decode;
 pub use mlkit_files as files;
 #[cfg(feature = "learner")]
 pub use mlkit_learner as learner;
 #[cfg(feature = "pipeline")]
 pub use mlkit_pipeline as pipeline;
+#[cfg(feature = "score")]
+pub use mlkit_score as score;
 #[cfg(feature = "train")]
 pub use mlkit_train as train;
+#[cfg(feature = "vw")]
+pub use mlkit_vw as vw;

@@ -1,10 +1,14 @@
 //! One module for each command.
 
+mod decode;
 mod describe;
 mod eval;
 mod inspect;
 mod predict;
+mod score;
+mod report;
 mod train;
+mod vw;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -15,6 +19,9 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     Eval(eval::Eval),
     Inspect(inspect::Inspect),
+    Vw(vw::Vw),
+    Decode(decode::Decode),
+    Score(score::Score),
 }
 
 impl Command {
@@ -24,6 +31,9 @@ impl Command {
             Self::Predict(command) => command.run(),
             Self::Eval(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Vw(command) => command.run(),
+            Self::Decode(command) => command.run(),
+            Self::Score(command) => command.run(),
         }
     }
 }
