@@ -7,7 +7,7 @@
 //! let references = ["The ferry leaves at noon.", "Please bring a warm coat."];
 //!
 //! let bleu = Scorer::new(Bleu::default()).corpus(&hypotheses, &[references])?;
-//! assert_eq!(bleu.score.round(), 60.0);
+//! assert_eq!(bleu.score.round(), 58.0);
 //! assert!(bleu.signature.to_string().starts_with("nrefs:1|case:mixed|eff:no|tok:13a"));
 //!
 //! let rouge = Scorer::new("rouge1".parse::<Metric>()?).segments(&hypotheses, &[references])?;

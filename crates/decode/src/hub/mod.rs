@@ -3,6 +3,9 @@
 //! A model's folder there holds `refs/REVISION`, which names a commit, and `snapshots/COMMIT/FILE`.
 //! An empty `.no_exist/COMMIT/FILE` records that the commit has no such file.
 
+#[cfg(test)]
+mod tests;
+
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -29,6 +32,18 @@ pub(crate) struct Hub {
 
 impl Hub {
     pub(crate) fn from_env() -> Self {
+        Self::new(|name| env::var(name).ok().filter(|value| !value.is_empty()))
+    }
+
+    fn new(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let folder = |name| match variable(name)? {
+            path if path.starts_with("~/") => Some(env::home_dir()?.join(&path[2..])),
+            path => Some(PathBuf::from(path)),
+        };
+        let is_on = |name| {
+            variable(name)
+                .is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
+        };
         let home = folder("HF_HOME").unwrap_or_else(|| {
             let caches = folder("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
             caches.unwrap_or_default().join("huggingface")
@@ -142,20 +157,4 @@ fn save(path: &Path, contents: &[u8]) -> mlkit_files::Result<()> {
     let mut file = OutputFile::create(path)?;
     io::Write::write_all(&mut file, contents).map_err(failed)?;
     file.commit()
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn folder(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(variable(name)?);
-    match path.strip_prefix("~") {
-        Ok(rest) => Some(env::home_dir()?.join(rest)),
-        Err(_) => Some(path),
-    }
-}
-
-fn is_on(name: &str) -> bool {
-    variable(name).is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
 }
