@@ -51,7 +51,7 @@ mod write;
 
 pub use adaptors::{Batches, Resumable, Stream, Transform, repeat_list};
 pub use bytes::Bytes;
-pub use epoch::{Counts, Dataset, Samples, SkippedShard, Split, State, Tail};
+pub use epoch::{Dataset, Samples, SkippedShard, Split, State, Tail, Tally};
 pub use error::{Damage, Error, Result};
 pub use read::{Missing, Totals};
 pub use sample::{Field, Key, Origin, Sample};

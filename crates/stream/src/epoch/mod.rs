@@ -20,6 +20,6 @@ mod state;
 
 pub use census::SkippedShard;
 pub use dataset::Dataset;
-pub use samples::{Counts, Samples};
+pub use samples::{Samples, Tally};
 pub use split::{Split, Tail};
 pub use state::State;

@@ -17,7 +17,7 @@ use crate::{Result, Resumable, Sample, SkippedShard, State};
 /// What an epoch has given, repeated and left out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Counts {
+pub struct Tally {
     /// The samples given to this worker so far, before a resume too.
     pub samples: u64,
     /// The samples that [`Tail::Pad`](crate::Tail::Pad) repeats in the epoch, over all ranks.
@@ -107,10 +107,10 @@ impl Samples {
     }
 
     /// What has been given, repeated and left out.
-    pub fn counts(&self) -> Counts {
+    pub fn tally(&self) -> Tally {
         let cursors = || self.draw.lanes.iter().map(|lane| &lane.cursor);
         let counted = self.census.iter().flat_map(|census| &census.skipped);
-        Counts {
+        Tally {
             samples: self.given,
             padded: self.padded,
             dropped: self.dropped,
