@@ -7,11 +7,13 @@
 //! | `pipeline` | Typed chains of steps over streams of Arrow batches |
 //! | `learner` | Online learning as a stack of reductions |
 //! | `vw` | Vowpal Wabbit's formats and flags, over the learner |
+//! | `stream` | Samples out of and into tar shards |
 //! | `decode` | Token ids into text |
 //! | `score` | Text against references: BLEU, chrF, ROUGE, F1 |
 //!
 //! The feature `parquet` lets tables be Parquet files.
 //! The feature `hub` lets `decode` download tokenizers by name.
+//! The feature `remote` lets `stream` read over HTTP(S) and from S3.
 
 #[cfg(feature = "decode")]
 pub use mlkit_decode as decode;
@@ -22,6 +24,8 @@ pub use mlkit_learner as learner;
 pub use mlkit_pipeline as pipeline;
 #[cfg(feature = "score")]
 pub use mlkit_score as score;
+#[cfg(feature = "stream")]
+pub use mlkit_stream as stream;
 #[cfg(feature = "train")]
 pub use mlkit_train as train;
 #[cfg(feature = "vw")]

@@ -7,6 +7,7 @@ mod inspect;
 mod predict;
 mod score;
 mod report;
+mod shards;
 mod train;
 mod vw;
 
@@ -20,6 +21,7 @@ pub(crate) enum Command {
     Eval(eval::Eval),
     Inspect(inspect::Inspect),
     Vw(vw::Vw),
+    Shards(shards::Shards),
     Decode(decode::Decode),
     Score(score::Score),
 }
@@ -32,6 +34,7 @@ impl Command {
             Self::Eval(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Vw(command) => command.run(),
+            Self::Shards(command) => command.run(),
             Self::Decode(command) => command.run(),
             Self::Score(command) => command.run(),
         }

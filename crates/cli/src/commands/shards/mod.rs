@@ -1,0 +1,33 @@
+//! The commands on tar shards.
+
+mod check;
+mod list;
+mod source;
+mod write;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+/// List, check and write tar shards in the layout of WebDataset
+#[derive(Args)]
+pub(crate) struct Shards {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    List(list::List),
+    Check(check::Check),
+    Write(write::Write),
+}
+
+impl Shards {
+    pub(crate) fn run(self) -> Result<()> {
+        match self.action {
+            Action::List(command) => command.run(),
+            Action::Check(command) => command.run(),
+            Action::Write(command) => command.run(),
+        }
+    }
+}
