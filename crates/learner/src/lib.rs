@@ -70,7 +70,7 @@ pub use error::{Error, Result};
 pub use expand::{Crosses, MAX_VALUE, WILDCARD};
 pub use input::{
     DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input, Lines,
-    MultiExample, NamespaceWriter, Overrides, Run, ShortText,
+    MultiExample, NamespaceWriter, Overrides, Run, leading_word,
 };
 pub use linear::{
     Clip, INTERCEPT_INDEX, InitialWeights, Linear, LinearSettings, LinearState, NormSums,

@@ -49,8 +49,7 @@ impl FeatureBuffer {
     /// Puts the features that are pushed from now on in `namespace`.
     #[inline]
     pub fn start_run(&mut self, namespace: u8) {
-        let start = self.indices.len() - self.line_start(self.line_ends.len()).feature;
-        self.runs.push(Run { namespace, start: u32::try_from(start).unwrap_or(u32::MAX) });
+        self.extend([(namespace, 0)], &[], None);
     }
 
     /// Adds a feature by its index.
@@ -60,9 +59,20 @@ impl FeatureBuffer {
         self.values.push(value);
     }
 
-    /// Adds features by their indices, with a value for each, or else all of value 1.
+    /// Adds features by their indices, with a value for each, or else all of value 1. Each of `runs`
+    /// is a namespace, and the position among `indices` at which it starts.
     #[inline]
-    pub fn extend(&mut self, indices: &[u32], values: Option<&[f32]>) {
+    pub fn extend(
+        &mut self,
+        runs: impl IntoIterator<Item = (u8, usize)>,
+        indices: &[u32],
+        values: Option<&[f32]>,
+    ) {
+        let before = self.indices.len() - self.line_start(self.line_ends.len()).feature;
+        self.runs.extend(runs.into_iter().map(|(namespace, start)| Run {
+            namespace,
+            start: u32::try_from(before + start).unwrap_or(u32::MAX),
+        }));
         self.indices.extend_from_slice(indices);
         self.values.extend_from_slice(values.unwrap_or_default());
         self.values.resize(self.indices.len(), 1.0);

@@ -6,10 +6,8 @@ mod buffer;
 mod example;
 mod features;
 mod hashing;
-mod short_text;
 
 pub use buffer::{FeatureBuffer, Lines, NamespaceWriter};
 pub use example::{Example, Input, MultiExample, Overrides};
 pub use features::{DEFAULT_NAMESPACE, Feature, Features, Run};
-pub use hashing::Hashing;
-pub use short_text::ShortText;
+pub use hashing::{Hashing, leading_word};

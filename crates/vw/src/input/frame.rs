@@ -101,8 +101,7 @@ fn take_line(words: &mut &[u32], buffer: &mut FeatureBuffer) -> Option<()> {
         let indices = words.split_off(..len as usize)?;
         let values =
             if kind & ALL_ONES == 0 { Some(words.split_off(..len as usize)?) } else { None };
-        buffer.start_run(kind as u8);
-        buffer.extend(indices, values.map(cast_slice));
+        buffer.extend([(kind as u8, 0)], indices, values.map(cast_slice));
     }
     Some(())
 }

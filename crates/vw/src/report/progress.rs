@@ -65,7 +65,8 @@ impl Progress {
         (label, prediction, features): (&str, &str, usize),
     ) -> String {
         let (seen, held_out) = (totals.seen, add(self.held_out_before, totals.held_out, 1.0));
-        let last = std::mem::replace(&mut self.last_row, Totals { seen, held_out });
+        let last = self.last_row;
+        self.last_row = Totals { seen, held_out: if validates { held_out } else { last.held_out } };
         self.counters.next_row = match self.interval {
             Interval::Add(step) => seen.importance + step,
             Interval::Multiply(factor) => seen.importance * factor,

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use mlkit_learner::{DEFAULT_NAMESPACE, FeatureBuffer};
 
-use super::features::Sink;
-use super::words::Word;
+use super::features::{Line, Namespace};
 use super::{PerNamespace, TextSettings};
 use crate::batch::NamespaceSet;
 
@@ -72,30 +71,47 @@ impl Group {
     }
 }
 
-/// A [`Sink`] for settings that need a whole line's features, or their names.
+/// Serves settings that need a whole line's features, or their names.
 pub(super) struct Deriver<'a> {
     settings: &'a TextSettings,
     keeps_names: bool,
     /// Those past `used` are spares.
     groups: Vec<Group>,
     used: usize,
-    /// The open namespace: its group, that of its full name, its hash and its name.
-    group: usize,
-    full_name_group: Option<usize>,
-    seed: u32,
-    name: String,
     offsets: Vec<usize>,
 }
 
 impl<'a> Deriver<'a> {
     pub(super) fn new(settings: &'a TextSettings, keeps_names: bool) -> Self {
-        let (groups, used, group, full_name_group, seed, name) = Default::default();
-        let offsets = vec![0];
-        Self { settings, keeps_names, groups, used, group, full_name_group, seed, name, offsets }
+        Self { settings, keeps_names, groups: Vec::new(), used: 0, offsets: vec![0] }
     }
 
-    pub(super) fn clear(&mut self) {
+    /// Takes in a line of `source`, in place of the last.
+    pub(super) fn gather(&mut self, source: &[u8], line: &Line) {
         self.used = 0;
+        for namespace in &line.namespaces {
+            let (features, name) = (namespace.features.clone(), &source[namespace.name.clone()]);
+            let spans = &line.spans[features.clone()];
+            let full = self.settings.byte_of(name).filter(|_| self.settings.keeps(namespace.byte));
+            for byte in [namespace.byte].into_iter().chain(full) {
+                let group = self.group_of(byte);
+                let group = &mut self.groups[group];
+                group.indices.extend_from_slice(&line.indices[features.clone()]);
+                group.values.extend_from_slice(&line.values[features.clone()]);
+                group.names.extend(spans.iter().take_while(|_| self.keeps_names).map(|span| {
+                    Name {
+                        namespace: text(name),
+                        feature: text(&source[span.name()]),
+                        category: text(&source[span.category(source).unwrap_or_default()]),
+                    }
+                }));
+            }
+            for (span, &value) in spans.iter().zip(&line.values[features]) {
+                if !span.name().is_empty() {
+                    self.add_affixes(namespace, &source[span.name()], value);
+                }
+            }
+        }
     }
 
     /// Adds the line's features to `buffer`, and gives their names if it keeps names.
@@ -120,8 +136,7 @@ impl<'a> Deriver<'a> {
                     ));
                 }
             }
-            buffer.start_run(namespace);
-            buffer.extend(&group.indices, Some(&group.values));
+            buffer.extend([(namespace, 0)], &group.indices, Some(&group.values));
             names.extend(group.names.iter().map(|Name { namespace, feature, category }| {
                 let before = if namespace.is_empty() { "" } else { "^" };
                 let after = if category.is_empty() { "" } else { "^" };
@@ -147,13 +162,14 @@ impl<'a> Deriver<'a> {
         })
     }
 
-    fn add_affixes(&mut self, name: &[u8], value: f32) {
-        let (settings, namespace) = (self.settings, self.groups[self.group].namespace);
+    #[inline]
+    fn add_affixes(&mut self, from: &Namespace, name: &[u8], value: f32) {
+        let (settings, namespace) = (self.settings, from.byte);
         for affix in settings.affixes.iter().rev().filter(|affix| affix.namespace == namespace) {
             let len = name.len().min(affix.len.into());
             let part = if affix.is_prefix { &name[..len] } else { &name[name.len() - len..] };
             let kind = 2 * u32::from(affix.len) + u32::from(affix.is_prefix);
-            let index = settings.hashing.feature(self.seed, part);
+            let index = settings.hashing.feature(from.seed, part);
             let name = self.keeps_names.then(|| {
                 let source = if namespace == DEFAULT_NAMESPACE { &[][..] } else { &[namespace] };
                 let sign = if affix.is_prefix { '+' } else { '-' };
@@ -162,33 +178,6 @@ impl<'a> Deriver<'a> {
             });
             let group = self.group_of(AFFIX_NAMESPACE);
             self.groups[group].push(index.wrapping_mul(AFFIX_FOLD + kind * GRAM_FOLD), value, name);
-        }
-    }
-}
-
-impl Sink for Deriver<'_> {
-    fn namespace(&mut self, namespace: u8, name: Word<'_>, seed: u32) {
-        (self.group, self.seed) = (self.group_of(namespace), seed);
-        let full = self.settings.byte_of(name.bytes()).filter(|_| self.settings.keeps(namespace));
-        self.full_name_group = full.map(|byte| self.group_of(byte));
-        if self.keeps_names {
-            self.name = text(name.bytes());
-        }
-    }
-
-    #[inline]
-    fn feature(&mut self, name: Word<'_>, category: Option<Word<'_>>, index: u32, value: f32) {
-        let named = || Name {
-            namespace: self.name.clone(),
-            feature: text(name.bytes()),
-            category: text(category.map_or(&[], Word::bytes)),
-        };
-        self.groups[self.group].push(index, value, self.keeps_names.then(named));
-        if let Some(group) = self.full_name_group {
-            self.groups[group].push(index, value, self.keeps_names.then(named));
-        }
-        if !self.settings.affixes.is_empty() && !name.is_empty() {
-            self.add_affixes(name.bytes(), value);
         }
     }
 }

@@ -1,113 +1,205 @@
 //! Reads the namespaces of a line.
+//!
+//! Finding the words, hashing the names and reading the values are loops of their own, so that each
+//! is tight, and names are hashed as vectors. Whatever is unusual is then mended or refused.
+
+use std::ops::Range;
 
 use mlkit_learner::{DEFAULT_NAMESPACE, FeatureBuffer, Hashing, MAX_VALUE};
 
 use super::number;
 use super::words::{Word, Words};
 use crate::Fault;
-use crate::batch::NamespaceSet;
 use crate::error::quoted;
 
-/// Takes a line's namespaces and features as they are read.
-pub(super) trait Sink {
-    /// Starts the namespace that crosses know as `namespace`, and whose features `seed` seeds.
-    fn namespace(&mut self, namespace: u8, name: Word<'_>, seed: u32);
-
-    /// Adds a feature, which has a `category` if its value was a string.
-    fn feature(&mut self, name: Word<'_>, category: Option<Word<'_>>, index: u32, value: f32);
+/// Where a feature is in the text: `name` or `name:value`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    start: u32,
+    name_end: u32,
+    end: u32,
+    seed: u32,
 }
 
-impl Sink for FeatureBuffer {
+impl Span {
     #[inline(always)]
-    fn namespace(&mut self, namespace: u8, _: Word<'_>, _: u32) {
-        self.start_run(namespace);
+    pub(super) fn name(self) -> Range<usize> {
+        self.start as usize..self.name_end as usize
     }
 
     #[inline(always)]
-    fn feature(&mut self, _: Word<'_>, _: Option<Word<'_>>, index: u32, value: f32) {
-        self.push(index, value);
+    fn value(self) -> Option<Range<usize>> {
+        (self.end > self.name_end).then(|| self.name_end as usize + 1..self.end as usize)
+    }
+
+    /// Its value, if that is a string.
+    pub(super) fn category(self, text: &[u8]) -> Option<Range<usize>> {
+        self.value().filter(|value| number::parse(text, value.clone()).is_none())
     }
 }
 
-/// Reads from just after a line's first bar to the start of the next line.
+/// One stretch of a line that starts with a bar.
+pub(super) struct Namespace {
+    /// The byte by which crosses know it.
+    pub(super) byte: u8,
+    pub(super) name: Range<usize>,
+    pub(super) seed: u32,
+    scale: f32,
+    /// The positions of its features in the line.
+    pub(super) features: Range<usize>,
+}
+
+/// The features of one line. None has the value zero.
+#[derive(Default)]
+pub(super) struct Line {
+    pub(super) namespaces: Vec<Namespace>,
+    /// At least as many as the features.
+    pub(super) spans: Vec<Span>,
+    pub(super) indices: Vec<u32>,
+    pub(super) values: Vec<f32>,
+}
+
+impl Line {
+    /// Reads from just after a line's first bar to the start of the next line.
+    #[inline(always)]
+    pub(super) fn read(
+        &mut self,
+        words: &mut Words<'_, '_>,
+        hashing: Hashing,
+    ) -> Result<(), Fault> {
+        let (text, count) = (words.text(), self.split(words, hashing)?);
+        let spans = &self.spans[..count];
+        hashing.features(text, spans, |span| (span.seed, span.name()), &mut self.indices);
+        self.values.resize(count, 0.0);
+        let mut is_usual = true;
+        for Namespace { scale, features, .. } in &self.namespaces {
+            let (spans, values) = (&spans[features.clone()], &mut self.values[features.clone()]);
+            is_usual &= read_values(text, spans, *scale, values);
+        }
+        if is_usual { Ok(()) } else { self.mend(text, hashing) }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_to(&self, buffer: &mut FeatureBuffer) {
+        let runs =
+            self.namespaces.iter().map(|namespace| (namespace.byte, namespace.features.start));
+        buffer.extend(runs, &self.indices, Some(&self.values));
+    }
+
+    /// Finds the namespaces and their features, and gives the number of features.
+    #[inline(always)]
+    fn split(&mut self, words: &mut Words<'_, '_>, hashing: Hashing) -> Result<usize, Fault> {
+        self.namespaces.clear();
+        let mut count = 0;
+        loop {
+            let name = words.next();
+            let (mut last, scale) =
+                if name.stop == b':' { scale(words, name)? } else { (name, 1.0) };
+            let (seed, first) = (hashing.namespace(name.bytes()), count);
+            while is_blank(last.stop) {
+                if self.spans.len() == count {
+                    self.spans.resize(2 * count + 64, Span::default());
+                }
+                count += find_spans(words, seed, &mut self.spans[count..]);
+                last = words.last_stop();
+            }
+            let byte = name.bytes().first().copied().unwrap_or(DEFAULT_NAMESPACE);
+            let (name, features) = (name.start..name.end, first..count);
+            self.namespaces.push(Namespace { byte, name, seed, scale, features });
+            if words.ends_line(last.stop) {
+                return Ok(count);
+            } else if last.stop != b'|' {
+                return Err(last.not_text());
+            }
+        }
+    }
+
+    /// Gives features with a string or no name their indices, drops zeros, and refuses bad values.
+    fn mend(&mut self, text: &[u8], hashing: Hashing) -> Result<(), Fault> {
+        let mut kept = 0;
+        for namespace in &mut self.namespaces {
+            let (first, mut anonymous) = (kept, namespace.seed);
+            for at in namespace.features.clone() {
+                let (span, mut index, mut value) =
+                    (self.spans[at], self.indices[at], self.values[at]);
+                let is_nameless = span.name().is_empty();
+                if let Some(word) = span.value().filter(|_| !is_in_range(value)) {
+                    // Vowpal Wabbit reads an empty name as the number 0.
+                    let seed = if is_nameless && !hashing.hash_numbers { span.seed } else { index };
+                    let category = category(Word::new(text, word.start, word.end))?;
+                    (index, value) = (hashing.feature(seed, category), 1.0);
+                } else if is_nameless {
+                    (index, anonymous) = (anonymous, anonymous.wrapping_add(1));
+                }
+                (self.spans[kept], self.indices[kept], self.values[kept]) = (span, index, value);
+                kept += usize::from(value != 0.0);
+            }
+            namespace.features = first..kept;
+        }
+        self.indices.truncate(kept);
+        self.values.truncate(kept);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn is_blank(stop: u8) -> bool {
+    stop == b' ' || stop == b'\t'
+}
+
+#[inline(always)]
+fn is_in_range(value: f32) -> bool {
+    value.abs() <= MAX_VALUE
+}
+
+/// Finds features until their namespace or the room for them ends, and gives their number.
 #[inline(never)]
-pub(super) fn read(
-    place: &mut Words<'_, '_>,
-    hashing: Hashing,
-    seen: &mut NamespaceSet,
-    sink: &mut impl Sink,
-) -> Result<(), Fault> {
+fn find_spans(place: &mut Words<'_, '_>, seed: u32, spans: &mut [Span]) -> usize {
     // A copy can stay in registers.
-    let mut words = *place;
-    loop {
+    let (mut words, mut count) = (*place, 0);
+    while let Some(span) = spans.get_mut(count) {
         let name = words.next();
-        let (last, scale) = if name.stop == b':' { scale(&mut words, name)? } else { (name, 1.0) };
-        let namespace = name.bytes().first().copied().unwrap_or(DEFAULT_NAMESPACE);
-        let seed = name.hash(hashing, hashing.seed);
-        seen.insert(namespace);
-        sink.namespace(namespace, name, seed);
-
-        let last = features(&mut words, last, hashing, (seed, scale), sink)?;
-        if words.ends_line(last.stop) {
-            *place = words;
-            return Ok(());
-        } else if last.stop != b'|' {
-            return Err(last.not_text());
-        }
-    }
-}
-
-/// Reads the features that follow `last`, and gives the last word of the namespace.
-#[inline(always)]
-fn features<'a>(
-    words: &mut Words<'a, '_>,
-    mut last: Word<'a>,
-    hashing: Hashing,
-    (seed, scale): (u32, f32),
-    sink: &mut impl Sink,
-) -> Result<Word<'a>, Fault> {
-    let mut anonymous = seed;
-    while last.stop == b' ' || last.stop == b'\t' {
-        let name = words.next();
-        last = name;
-        let mut value = scale;
-        if name.stop == b':' {
-            last = words.next();
-            last = words.with_colons(last);
-            let Some(number) = last.number() else {
-                sink.feature(name, Some(last), category(name, last, hashing, seed)?, 1.0);
-                continue;
-            };
-            value = checked(number * scale, last, "value")?;
-        } else if name.is_empty() {
-            continue;
-        }
-        let index = if name.is_empty() {
-            let next = anonymous.wrapping_add(1);
-            std::mem::replace(&mut anonymous, next)
-        } else {
-            name.hash(hashing, seed)
+        let last = words.with_colons(name);
+        *span = Span {
+            start: name.start as u32,
+            name_end: name.end as u32,
+            end: last.end as u32,
+            seed,
         };
-        if value != 0.0 {
-            sink.feature(name, None, index, value);
+        if !last.is_empty() {
+            count += 1;
+        }
+        if !is_blank(last.stop) {
+            break;
         }
     }
-    Ok(last)
+    *place = words;
+    count
 }
 
-#[inline(always)]
+/// Writes each feature's value, or NaN if that is no number. Gives whether all have a name, and a
+/// value that is in range and not zero.
+#[inline(never)]
+fn read_values(text: &[u8], spans: &[Span], scale: f32, values: &mut [f32]) -> bool {
+    let mut is_usual = scale != 0.0;
+    for (span, value) in spans.iter().zip(values) {
+        *value = span.value().map_or(scale, |word| {
+            let value = number::parse(text, word).unwrap_or(f32::NAN) * scale;
+            is_usual &= is_in_range(value) & (value != 0.0) & (span.start != span.name_end);
+            value
+        });
+    }
+    is_usual
+}
+
 fn scale<'a>(words: &mut Words<'a, '_>, name: Word<'a>) -> Result<(Word<'a>, f32), Fault> {
     if name.is_empty() {
         return Err(name.fault("a scale needs a namespace; put a name or a space after the `|`"));
     }
     let word = words.next();
     let word = words.with_colons(word);
-    Ok((word, checked(word.finite("scale")?, word, "scale")?))
-}
-
-#[inline(always)]
-fn checked(value: f32, word: Word<'_>, role: &str) -> Result<f32, Fault> {
-    if value.abs() <= MAX_VALUE { Ok(value) } else { Err(out_of_range(word, role)) }
+    let scale = word.number().filter(|&scale| is_in_range(scale));
+    Ok((word, scale.ok_or_else(|| out_of_range(word, "scale"))?))
 }
 
 #[cold]
@@ -118,17 +210,13 @@ fn out_of_range(word: Word<'_>, role: &str) -> Fault {
     })
 }
 
-/// The index of `name:category`.
-#[inline(always)]
-fn category(name: Word<'_>, word: Word<'_>, hashing: Hashing, seed: u32) -> Result<u32, Fault> {
+/// A value that is no number in range, if it is a string and not a mistake.
+fn category(word: Word<'_>) -> Result<&[u8], Fault> {
     if word.is_empty() {
-        return Err(
-            word.fault("there is no value after the `:`; write `name:value`, with no space")
-        );
-    } else if number::is_botched(word.bytes()) {
-        return Err(word.not_a_number("value"));
+        Err(word.fault("there is no value after the `:`; write `name:value`, with no space"))
+    } else if number::is_botched(word.bytes()) || word.number().is_some() {
+        Err(out_of_range(word, "value"))
+    } else {
+        Ok(word.bytes())
     }
-    // Vowpal Wabbit reads an empty name as the number 0.
-    let is_zero = name.is_empty() && !hashing.hash_numbers;
-    Ok(word.hash(hashing, if is_zero { seed } else { name.hash(hashing, seed) }))
 }

@@ -10,6 +10,7 @@ mod settings;
 mod words;
 
 use derive::Deriver;
+use features::Line;
 use head::Head;
 pub use settings::{Affix, PerNamespace, TextSettings};
 pub(crate) use words::Word;
@@ -61,11 +62,12 @@ impl Parser {
         batch.clear();
         let derives = self.keeps_names || self.settings.derives_features();
         let mut deriver = derives.then(|| Deriver::new(&self.settings, self.keeps_names));
-        let mut label_words = Vec::new();
+        let (mut label_words, mut line) = Default::default();
         Words::split(text, |mut words| {
             while !words.is_empty() {
                 let start = words;
-                let notice = self.line(&mut words, &mut label_words, deriver.as_mut(), batch);
+                let notice =
+                    self.line(&mut words, (&mut label_words, &mut line), deriver.as_mut(), batch);
                 let notice = notice.unwrap_or_else(|fault| {
                     batch.examples.discard_example();
                     words = start.after_line();
@@ -85,7 +87,7 @@ impl Parser {
     fn line<'a>(
         &self,
         words: &mut Words<'a, '_>,
-        label_words: &mut Vec<Word<'a>>,
+        (label_words, line): (&mut Vec<Word<'a>>, &mut Line),
         deriver: Option<&mut Deriver<'_>>,
         batch: &mut Batch,
     ) -> Result<Option<NoticeKind>, Fault> {
@@ -95,15 +97,15 @@ impl Parser {
             Head::Save => return Ok(Some(NoticeKind::Save)),
             Head::Example(header) => header,
         };
-        let (hashing, seen) = (self.settings.hashing, &mut batch.namespaces);
-        let buffer = &mut batch.examples.features;
+        line.read(words, self.settings.hashing)?;
+        let (buffer, seen) = (&mut batch.examples.features, &mut batch.namespaces);
+        line.namespaces.iter().for_each(|namespace| seen.insert(namespace.byte));
         if let Some(deriver) = deriver {
-            deriver.clear();
-            features::read(words, hashing, seen, deriver)?;
+            deriver.gather(words.text(), line);
             let too_many = |problem| Fault { column: start + 1, problem };
             batch.names.extend(deriver.finish(buffer, seen).map_err(too_many)?);
         } else {
-            features::read(words, hashing, seen, buffer)?;
+            line.add_to(buffer);
         }
         let column = label_words.first().map_or(0, |word| word.start - start) as u32 + 1;
         batch.places.push(Place { line: batch.lines, column });

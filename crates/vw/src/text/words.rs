@@ -5,7 +5,6 @@ use std::fmt::Display;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
-use mlkit_learner::Hashing;
 
 use super::number;
 use crate::Fault;
@@ -23,12 +22,17 @@ thread_local! {
 pub(crate) struct Word<'a> {
     text: &'a [u8],
     pub(super) start: usize,
-    end: usize,
+    pub(super) end: usize,
     /// The byte after it. The end of the text is a line feed.
     pub(super) stop: u8,
 }
 
 impl<'a> Word<'a> {
+    #[inline(always)]
+    pub(super) fn new(text: &'a [u8], start: usize, end: usize) -> Self {
+        Self { text, start, end, stop: text.get(end).copied().unwrap_or(b'\n') }
+    }
+
     #[inline(always)]
     pub(crate) fn bytes(self) -> &'a [u8] {
         &self.text[self.start..self.end]
@@ -39,15 +43,10 @@ impl<'a> Word<'a> {
         self.start == self.end
     }
 
-    #[inline(always)]
-    pub(super) fn hash(self, hashing: Hashing, seed: u32) -> u32 {
-        hashing.leading_feature(seed, &self.text[self.start..], self.end - self.start)
-    }
-
     /// The number that it spells, which may not be finite.
     #[inline(always)]
     pub(super) fn number(self) -> Option<f32> {
-        number::parse(&self.text[self.start..], self.end - self.start)
+        number::parse(self.text, self.start..self.end)
     }
 
     /// The finite number that it spells. `role` is what a fault calls it.
@@ -87,6 +86,7 @@ impl<'a> Word<'a> {
 pub(super) struct Words<'a, 's> {
     text: &'a [u8],
     stops: &'s [u32],
+    taken: usize,
     at: usize,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Words<'a, '_> {
         assert!(u32::try_from(text.len()).is_ok(), "a text must be under 4 GiB");
         let mut stops = STOPS.take();
         let count = dispatch!(Level::new(), simd => find_stops(simd, text, &mut stops));
-        read(Words { text, stops: &stops[..count], at: 0 });
+        read(Words { text, stops: &stops[..count], taken: 0, at: 0 });
         STOPS.set(stops);
     }
 
@@ -109,13 +109,23 @@ impl<'a> Words<'a, '_> {
         self.at >= self.text.len()
     }
 
+    #[inline(always)]
+    pub(super) fn text(self) -> &'a [u8] {
+        self.text
+    }
+
     /// The next word. There is one until a word has ended the text.
     #[inline(always)]
     pub(super) fn next(&mut self) -> Word<'a> {
-        let Self { text, at: start, .. } = *self;
-        let end = self.stops.split_off_first().map_or(text.len(), |&stop| stop as usize);
-        self.at = end + 1;
-        Word { text, start, end, stop: text.get(end).copied().unwrap_or(b'\n') }
+        let (start, end) = (self.at, self.stops[self.taken] as usize);
+        (self.at, self.taken) = (end + 1, self.taken + 1);
+        Word::new(self.text, start, end)
+    }
+
+    /// The stop of the latest word, as an empty word.
+    #[inline(always)]
+    pub(super) fn last_stop(self) -> Word<'a> {
+        Word::new(self.text, self.at - 1, self.at - 1)
     }
 
     /// Makes `word` reach over any colons that follow it.
@@ -152,12 +162,13 @@ impl<'a> Words<'a, '_> {
     }
 }
 
-/// Writes the position of each byte that ends a word, and gives their number.
+/// Writes the position of each byte that ends a word, then the text's length, and gives their number.
 #[inline(always)]
 fn find_stops<S: Simd>(simd: S, text: &[u8], stops: &mut Vec<u32>) -> usize {
     let (blocks, rest) = text.as_chunks::<BLOCK>();
     let mut last = [b'x'; BLOCK];
     last[..rest.len()].copy_from_slice(rest);
+    last[rest.len()] = b'\n';
     let mut count = 0;
     for (start, block) in (0_u32..).step_by(BLOCK).zip(blocks.iter().chain([&last])) {
         let bytes = u8x64::load_array_ref(simd, block);
