@@ -152,6 +152,33 @@ impl ColumnWriter {
         self.offsets.push(self.indices.len() as i32);
     }
 
+    /// Writes `rows` rows of `width` features of value 1, and gives their indices to be filled in,
+    /// row by row.
+    #[inline]
+    pub fn extend_ones(&mut self, rows: usize, width: usize) -> &mut [u32] {
+        let start = self.indices.len();
+        self.offsets.extend((1..=rows).map(|row| (start + row * width) as i32));
+        self.values.resize(start + rows * width, 1.0);
+        self.indices.resize(start + rows * width, 0);
+        &mut self.indices[start..]
+    }
+
+    /// Adds to the open row those of some features whose values are neither 0 nor NaN.
+    #[inline(always)]
+    pub fn extend_nonzero(&mut self, first_index: u32, values: &[f32]) {
+        let start = self.indices.len();
+        self.indices.resize(start + values.len(), 0);
+        self.values.resize(start + values.len(), 0.0);
+        // Gaps fall at random, so this has no branch to guess wrong.
+        let (indices, kept, mut count) = (&mut self.indices[start..], &mut self.values[start..], 0);
+        for (index, &value) in (first_index..).zip(values) {
+            (indices[count], kept[count]) = (index, value);
+            count += usize::from(value.abs() > 0.0);
+        }
+        self.indices.truncate(start + count);
+        self.values.truncate(start + count);
+    }
+
     /// Makes room for this many more features.
     pub fn reserve_features(&mut self, count: usize) {
         self.indices.reserve(count);
@@ -219,7 +246,7 @@ impl ColumnWriter {
     pub(crate) fn first_row(&self) -> Cells<'_> {
         Cells::Constant(match self.kind {
             _ if !self.missing.is_empty() => Value::Missing,
-            Kind::Number => self.numbers[0].into(),
+            Kind::Number => return Cells::Numbers(&self.numbers),
             Kind::Text => Value::Text(&self.text),
             Kind::Key => Value::Key(self.indices[0]),
             Kind::Vector => Value::Vector(&self.values),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, UInt32Type};
 use arrow_array::{
-    Array, ArrayRef, FixedSizeListArray, Float64Array, StringArray, UInt32Array, make_array,
+    Array, ArrayRef, FixedSizeListArray, Float32Array, Float64Array, StringArray, UInt32Array,
+    make_array,
 };
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::DataType;
@@ -80,12 +81,40 @@ impl<'a> Rows<'a> {
 
     /// The cells of one column, from the first row to the last.
     #[inline]
-    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Value<'a>> + Clone + use<'a> {
+    pub fn column(
+        &self,
+        column: usize,
+    ) -> impl ExactSizeIterator<Item = Value<'a>> + Clone + use<'a> {
         let cells = self.cells(column);
         (0..self.len).map(move |row| cells.get(row))
     }
 
+    /// Calls `visit` with each row and its cell of one column. This is the quickest way through one.
+    #[inline(always)]
+    pub fn for_each(&self, column: usize, mut visit: impl FnMut(usize, Value<'a>)) {
+        match self.cells(column) {
+            Cells::Numbers(numbers) => {
+                numbers.iter().enumerate().for_each(|(row, &number)| visit(row, number.into()))
+            }
+            Cells::Texts(texts) if texts.null_count() == 0 => {
+                (0..self.len).for_each(|row| visit(row, Value::Text(texts.value(row))))
+            }
+            cells => (0..self.len).for_each(|row| visit(row, cells.get(row))),
+        }
+    }
+
+    /// A whole column at once, if it holds numbers. NaN is a missing value.
+    #[inline]
+    pub fn numbers(&self, column: usize) -> Option<&'a [f64]> {
+        match self.cells(column) {
+            Cells::Numbers(numbers) => Some(numbers),
+            Cells::Constant(Value::Missing) if self.len == 1 => Some(&[f64::NAN]),
+            _ => None,
+        }
+    }
+
     /// A whole column at once, if it holds features.
+    #[inline]
     pub fn features(&self, column: usize) -> Option<FeatureRows<'a>> {
         if let Cells::Features(rows) = self.cells(column) { Some(rows) } else { None }
     }
@@ -105,7 +134,8 @@ impl<'a> Rows<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cells<'a> {
     Constant(Value<'a>),
-    Numbers(&'a Float64Array),
+    /// NaN is a missing value.
+    Numbers(&'a [f64]),
     Texts(&'a StringArray),
     Keys(&'a UInt32Array),
     Vectors(&'a FixedSizeListArray, &'a [f32]),
@@ -118,7 +148,7 @@ impl<'a> Cells<'a> {
     /// Views an array that [`readable`] gave.
     pub(crate) fn of(array: &'a dyn Array) -> Self {
         match array.data_type() {
-            DataType::Float64 => Self::Numbers(array.as_primitive::<Float64Type>()),
+            DataType::Float64 => Self::Numbers(array.as_primitive::<Float64Type>().values()),
             DataType::Utf8 => Self::Texts(array.as_string()),
             DataType::UInt32 => Self::Keys(array.as_primitive::<UInt32Type>()),
             DataType::FixedSizeList(..) => {
@@ -133,7 +163,7 @@ impl<'a> Cells<'a> {
     pub(crate) fn get(&self, row: usize) -> Value<'a> {
         match *self {
             Self::Constant(value) => value,
-            Self::Numbers(array) if array.is_valid(row) => array.value(row).into(),
+            Self::Numbers(numbers) => numbers[row].into(),
             Self::Texts(array) if array.is_valid(row) => Value::Text(array.value(row)),
             Self::Keys(array) if array.is_valid(row) => Value::Key(array.value(row)),
             Self::Vectors(array, values) if array.is_valid(row) => {
@@ -165,12 +195,13 @@ pub(crate) fn readable(array: &ArrayRef, kind: Kind, accept: Accept) -> Result<A
         }
         _ => return Ok(Arc::clone(array)),
     };
-    if array.data_type() == &target && kind != Kind::Vector {
-        return Ok(Arc::clone(array));
-    }
-    let array =
-        cast_with_options(array, &target, &CastOptions { safe: false, ..CastOptions::default() })?;
-    Ok(with_nan_for_null_items(array))
+    let strict = CastOptions { safe: false, ..CastOptions::default() };
+    let array = if array.data_type() == &target {
+        Arc::clone(array)
+    } else {
+        cast_with_options(array, &target, &strict)?
+    };
+    Ok(with_nan_for_nulls(array))
 }
 
 fn is_integer(data_type: &DataType) -> bool {
@@ -181,21 +212,31 @@ fn is_integer(data_type: &DataType) -> bool {
     }
 }
 
-/// A vector is read as a plain slice, where only NaN can say that an item is missing.
-fn with_nan_for_null_items(array: ArrayRef) -> ArrayRef {
-    let Some(vectors) = array.as_fixed_size_list_opt().filter(|v| v.values().null_count() > 0)
-    else {
+/// Numbers and vectors are read as plain slices, where only NaN can say that one is missing.
+fn with_nan_for_nulls(array: ArrayRef) -> ArrayRef {
+    if let Some(vectors) =
+        array.as_fixed_size_list_opt().filter(|vectors| vectors.values().null_count() > 0)
+    {
+        let items = vectors.values().as_primitive::<Float32Type>().iter();
+        let items =
+            Arc::new(Float32Array::from_iter_values(items.map(|item| item.unwrap_or(f32::NAN))));
+        return Arc::new(FixedSizeListArray::new(
+            vector_item(),
+            vectors.value_length(),
+            items,
+            vectors.nulls().cloned(),
+        ));
+    }
+    let Some((numbers, nulls)) = array.as_primitive_opt::<Float64Type>().zip(array.nulls()) else {
         return array;
     };
-    let items = vectors.values().as_primitive::<Float32Type>().iter();
-    let items =
-        arrow_array::Float32Array::from_iter_values(items.map(|item| item.unwrap_or(f32::NAN)));
-    Arc::new(FixedSizeListArray::new(
-        vector_item(),
-        vectors.value_length(),
-        Arc::new(items),
-        vectors.nulls().cloned(),
-    ))
+    let (values, gaps) = (numbers.values(), !nulls.inner());
+    if gaps.set_indices().all(|row| values[row].is_nan()) {
+        return array;
+    }
+    let mut values = values.to_vec();
+    gaps.set_indices().for_each(|row| values[row] = f64::NAN);
+    Arc::new(Float64Array::from(values))
 }
 
 /// Calls `read` with a step's view of some arrays. An absent one is all missing.

@@ -1,3 +1,4 @@
+use std::hint::select_unpredictable;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -6,9 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::statistics::{Reservoir, summarise};
 use super::{Encoded, Encoder, names};
-use crate::{
-    Accept, ColumnWriter, Estimator, Fitting, Kind, Layout, Plan, Shape, StepError, Value,
-};
+use crate::{Accept, Estimator, Fitting, Kind, Layout, Plan, Shape, StepError, Value};
 
 /// Sorts numbers into bins of about equal counts, each of which is a feature. Missing is one more.
 ///
@@ -20,19 +19,12 @@ pub struct Bin {
     output: String,
     splits: Vec<usize>,
     exact_up_to: usize,
-    finest_only: bool,
 }
 
 impl Bin {
     /// Writes the features of `columns` to `output`, with 16 bins each.
     pub fn new(columns: impl IntoIterator<Item: Into<String>>, output: impl Into<String>) -> Self {
-        Self {
-            columns: names(columns),
-            output: output.into(),
-            splits: vec![16],
-            exact_up_to: 0,
-            finest_only: false,
-        }
+        Self { columns: names(columns), output: output.into(), splits: vec![16], exact_up_to: 0 }
     }
 
     /// Makes this many bins, at least 2.
@@ -42,7 +34,8 @@ impl Bin {
     }
 
     /// Splits the column into as many bins as the first count says, each of those by the second,
-    /// and so on. A number gets a feature at every level, so that neighbours learn from each other.
+    /// and so on. A number gets the feature of its finest bin. The column's [`Layout`] says how
+    /// the bins nest, so that a learner can have neighbours learn from each other.
     #[must_use]
     pub fn nested(self, splits: impl IntoIterator<Item = usize>) -> Self {
         Self { splits: splits.into_iter().collect(), ..self }
@@ -54,17 +47,10 @@ impl Bin {
         Self { exact_up_to: values, ..self }
     }
 
-    /// Gives a number the feature of its finest bin alone, and leaves it to the learner to read the
-    /// nesting from the column's [`Layout`].
-    #[must_use]
-    pub fn finest_only(self) -> Self {
-        Self { finest_only: true, ..self }
-    }
-
     fn bins_of(&self, sorted: &[f64]) -> Bins {
         let is_exact = sorted.iter().dedup().nth(self.exact_up_to).is_none();
         let splits = self.splits.iter().copied().chain(is_exact.then_some(usize::MAX));
-        Bins { finest_only: self.finest_only, ..Bins::fit(sorted, &splits.collect_vec()) }
+        Bins::fit(sorted, &splits.collect_vec())
     }
 }
 
@@ -100,7 +86,6 @@ pub struct Bins {
     finest: Vec<u32>,
     /// The wider bin that holds each bin, if any. The feature after them all is for a missing value.
     parents: Vec<Option<u32>>,
-    finest_only: bool,
 }
 
 impl Bins {
@@ -173,19 +158,17 @@ impl Encoder for Bins {
     }
 
     #[inline(always)]
-    fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter) {
-        let mut push = |bin| features.push_feature(start + bin, 1.0);
-        match value.number().map(|number| self.position(number)) {
-            None => push(self.parents.len() as u32),
-            Some(position) if self.finest_only => push(self.finest[position]),
-            Some(position) => self.path(position).for_each(push),
-        }
+    fn feature(&self, value: Value<'_>) -> u32 {
+        // Searching for a missing value too is quicker than a branch on it.
+        let number = value.number().unwrap_or(f64::NAN);
+        select_unpredictable(
+            number.is_nan(),
+            self.parents.len() as u32,
+            self.finest[self.position(number)],
+        )
     }
 
     fn layout(&self) -> Layout {
-        match self.finest_only {
-            true => Layout::Nested(self.parents.iter().copied().chain([None]).collect()),
-            false => Layout::Free,
-        }
+        Layout::Nested(self.parents.iter().copied().chain([None]).collect())
     }
 }

@@ -1,10 +1,12 @@
+use std::iter::repeat_n;
+
 use serde::{Deserialize, Serialize};
 
 use super::encode::check_size;
 use super::names;
 use crate::{
-    Accept, Column, ColumnWriter, Estimator, Fitting, Kind, Layout, Output, Part, Plan, Rows,
-    Shape, StepError, Transformer, Value, to_json,
+    Accept, Column, Estimator, Fitting, Kind, Layout, Output, Part, Plan, Rows, Shape, StepError,
+    Transformer, to_json,
 };
 
 pub(super) const NAME: &str = "concatenate";
@@ -68,53 +70,79 @@ struct Input {
     size: usize,
 }
 
-impl Input {
-    #[inline(always)]
-    fn push(
-        &self,
-        value: Value<'_>,
-        start: u32,
-        joined: &mut ColumnWriter,
-    ) -> Result<(), StepError> {
-        match value {
-            Value::Features(features) => joined.extend_features(features, start),
-            Value::Number(number) => self.push_number(number, start, joined)?,
-            Value::Vector(items) if items.len() == self.size => {
-                for (index, &item) in (start..).zip(items).filter(|(_, item)| !item.is_nan()) {
-                    self.push_number(item.into(), index, joined)?;
-                }
-            }
-            Value::Vector(items) => {
-                let Self { name, size, .. } = self;
-                return Err(format!(
-                    "`{name}` has vectors of {}, but was fitted on {size}",
-                    items.len()
-                )
-                .into());
-            }
-            _ => {}
+/// A features column, or else `dense` numbers from neighbouring columns.
+struct Run {
+    column: usize,
+    start: u32,
+    dense: usize,
+}
+
+#[derive(Default)]
+struct Scratch {
+    numbers: Vec<f32>,
+    runs: Vec<Run>,
+}
+
+impl Concatenated {
+    fn runs(&self) -> Vec<Run> {
+        let (mut runs, mut column, mut start) = (Vec::new(), 0, 0);
+        for inputs in
+            self.inputs.chunk_by(|a, b| a.kind != Kind::Features && b.kind != Kind::Features)
+        {
+            let size: usize = inputs.iter().map(|input| input.size).sum();
+            runs.push(Run {
+                column,
+                start,
+                dense: if inputs[0].kind == Kind::Features { 0 } else { size },
+            });
+            (column, start) = (column + inputs.len(), start + size as u32);
         }
-        Ok(())
+        runs
     }
 
-    #[inline(always)]
-    fn push_number(
-        &self,
-        number: f64,
-        index: u32,
-        joined: &mut ColumnWriter,
-    ) -> Result<(), StepError> {
-        if (number as f32).is_infinite() {
-            return Err(format!(
-                "`{}` holds {number:e}, which is too large for a feature",
-                self.name
-            )
-            .into());
+    /// The numbers of all rows as features will hold them: row by row, with NaN for a gap.
+    fn gather_numbers(&self, rows: &Rows<'_>, all: &mut Vec<f32>) -> Result<usize, StepError> {
+        let columns =
+            self.inputs.iter().enumerate().filter(|(_, input)| input.kind != Kind::Features);
+        let width: usize = columns.clone().map(|(_, input)| input.size).sum();
+        all.clear();
+        all.resize(rows.len() * width, f32::NAN);
+        let mut start = 0;
+        for (column, Input { name, size, .. }) in columns {
+            let places = all.chunks_mut(width.max(1)).map(|row| &mut row[start..][..*size]);
+            if let Some(numbers) = rows.numbers(column) {
+                places.zip(numbers).for_each(|(place, &number)| place[0] = number as f32);
+            } else {
+                for (place, vector) in places.zip(rows.column(column)) {
+                    match vector.vector() {
+                        Some(items) if items.len() == *size => place.copy_from_slice(items),
+                        Some(items) => {
+                            return Err(format!(
+                                "`{name}` has vectors of {}, but was fitted on {size}",
+                                items.len()
+                            )
+                            .into());
+                        }
+                        None => {}
+                    }
+                }
+            }
+            start += size;
         }
-        if number != 0.0 {
-            joined.push_feature(index, number as f32);
+        if all.iter().fold(false, |any, number| any | number.is_infinite()) {
+            return Err(self.blame_infinity(all, width));
         }
-        Ok(())
+        Ok(width)
+    }
+
+    fn blame_infinity(&self, all: &[f32], width: usize) -> StepError {
+        let place = all.iter().position(|number| number.is_infinite()).unwrap_or_default() % width;
+        let numbers = self.inputs.iter().filter(|input| input.kind != Kind::Features);
+        let name = numbers
+            .flat_map(|input| repeat_n(input.name.as_str(), input.size))
+            .nth(place)
+            .unwrap_or_default();
+        format!("`{name}` holds a number that is too large for a feature").into()
     }
 }
 
@@ -132,17 +160,25 @@ impl Transformer for Concatenated {
     }
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
-        let most = |(column, input): (usize, &Input)| match input.kind {
-            Kind::Features => rows.features(column).map_or(0, |features| features.feature_count()),
-            _ => input.size * rows.len(),
-        };
-        let joined = output.column(0);
-        joined.reserve_features(self.inputs.iter().enumerate().map(most).sum());
+        let (columns, Scratch { numbers, runs }) = output.with_scratch();
+        let (joined, width) = (&mut columns[0], self.gather_numbers(rows, numbers)?);
+        if runs.is_empty() {
+            *runs = self.runs();
+        }
+        let sparse = runs.iter().filter_map(|run| rows.features(run.column));
+        joined.reserve_features(
+            numbers.len() + sparse.map(|features| features.feature_count()).sum::<usize>(),
+        );
+
         for row in 0..rows.len() {
-            let mut start = 0;
-            for (column, input) in self.inputs.iter().enumerate() {
-                input.push(rows.get(row, column), start, joined)?;
-                start += input.size as u32;
+            let mut numbers = &numbers[row * width..];
+            for &Run { column, start, dense } in runs.iter() {
+                match rows.features(column) {
+                    Some(features) => joined.extend_features(features.row(row), start),
+                    None => {
+                        joined.extend_nonzero(start, numbers.split_off(..dense).unwrap_or_default())
+                    }
+                }
             }
             joined.end_features();
         }

@@ -5,11 +5,10 @@ use std::fmt::Debug;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Accept, Column, ColumnWriter, Kind, Layout, Output, Part, Plan, Rows, StepError, Transformer,
-    Value, to_json,
+    Accept, Column, Kind, Layout, Output, Part, Plan, Rows, StepError, Transformer, Value, to_json,
 };
 
-/// Turns the values of one column into features. [`Encoded`] makes a step of several.
+/// Gives each value of one column one of a run of features. [`Encoded`] makes a step of several.
 pub trait Encoder: Debug + Serialize + Send + Sync + 'static {
     /// The name of the step.
     const NAME: &str;
@@ -19,8 +18,8 @@ pub trait Encoder: Debug + Serialize + Send + Sync + 'static {
     /// The length of its run of features.
     fn size(&self) -> usize;
 
-    /// Adds the features of one value to the open row, with `start` added to each index.
-    fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter);
+    /// The one feature of the run that a value has.
+    fn feature(&self, value: Value<'_>) -> u32;
 
     /// How the features of the run relate.
     fn layout(&self) -> Layout {
@@ -84,15 +83,15 @@ impl<E: Encoder> Transformer for Encoded<E> {
     }
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
-        let features = output.column(0);
-        features.reserve_features(rows.len() * rows.width());
-        for row in 0..rows.len() {
-            let mut start = 0;
-            for (column, encoder) in self.encoders.iter().enumerate() {
-                encoder.encode(rows.get(row, column), start, features);
-                start += encoder.size() as u32;
-            }
-            features.end_features();
+        let width = self.encoders.len();
+        let (indices, mut start) = (output.column(0).extend_ones(rows.len(), width), 0);
+        for (column, encoder) in self.encoders.iter().enumerate() {
+            rows.for_each(
+                column,
+                #[inline(always)]
+                |row, value| indices[row * width + column] = start + encoder.feature(value),
+            );
+            start += encoder.size() as u32;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Encoded, Encoder, names};
-use crate::{Accept, ColumnWriter, Estimator, Fitting, Plan, Shape, StepError, Value};
+use crate::{Accept, Estimator, Fitting, Plan, Shape, StepError, Value};
 
 /// Hashes categories into features, with no list of values to learn or store.
 ///
@@ -64,8 +64,12 @@ impl Encoder for Buckets {
     }
 
     #[inline(always)]
-    fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter) {
-        let hash = value.with_category(|category| xxh3_64(category.unwrap_or_default().as_bytes()));
-        features.push_feature(start + (hash as u32 & self.mask), 1.0);
+    fn feature(&self, value: Value<'_>) -> u32 {
+        value.with_category(hash_of).unwrap_or_default() as u32 & self.mask
     }
+}
+
+#[inline(always)]
+pub(super) fn hash_of(category: Option<&str>) -> Option<u64> {
+    Some(xxh3_64(category?.as_bytes()))
 }

@@ -1,18 +1,19 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::hash::hash_of;
 use super::tally::Tally;
 use super::{Encoded, Encoder, names};
-use crate::{Accept, ColumnWriter, Estimator, Fitting, Plan, Shape, StepError, Value};
+use crate::{Accept, Estimator, Fitting, Plan, Shape, StepError, Value};
 
 /// Gives each category of each column a feature of its own.
 ///
 /// A column has two more: one for a missing value, and one for every value that fitting did not see
-/// or did not keep.
+/// or did not keep. A value that is new only in its letter case, as `TRUE` after `true`, is not new.
 #[doc(alias = "OneHotEncoding", alias = "OneHotEncoder")]
 #[derive(Clone, Debug)]
 pub struct OneHot {
@@ -66,32 +67,66 @@ impl Estimator for OneHot {
                 Ok(())
             },
             |tallies| {
-                let encoders = tallies.into_iter().map(|tally| Categories {
-                    values: tally
-                        .commonest(self.min_count)
-                        .into_iter()
-                        .map(|(value, _)| value)
-                        .collect(),
-                    unknown: Arc::default(),
-                });
+                let values =
+                    |tally: Tally<String>| without_stray_spellings(tally.commonest(self.min_count));
+                let encoders = tallies.into_iter().map(values).map(Categories::from);
                 Encoded::new(&self.columns, &self.output, encoders.collect())
             },
         ))
     }
 }
 
+/// Leaves out each value that is far commoner in another letter case, so that it counts as that one.
+fn without_stray_spellings(commonest: Vec<(String, u64)>) -> Vec<String> {
+    let mut most = HashMap::default();
+    let is_own = |(value, rows): &(String, u64)| {
+        rows * 5 > *most.entry(value.to_lowercase()).or_insert(*rows)
+    };
+    commonest.into_iter().filter(is_own).map(|(value, _)| value).collect()
+}
+
 /// The values of one column of a fitted [`OneHot`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct Categories {
-    values: IndexSet<String, RandomState>,
-    #[serde(skip)]
+    values: Vec<String>,
+    /// By the 64-bit hash of each value and of its lower case. That is twice as quick as by text.
+    features: HashMap<u64, u32>,
     unknown: Arc<AtomicU64>,
+}
+
+impl From<Vec<String>> for Categories {
+    fn from(values: Vec<String>) -> Self {
+        let hash = |(value, feature): (&str, u32)| (xxh3_64(value.as_bytes()), feature);
+        let mut features: HashMap<_, _> =
+            values.iter().map(String::as_str).zip(0..).map(hash).collect();
+        for (value, feature) in values.iter().zip(0..) {
+            features.entry(xxh3_64(value.to_lowercase().as_bytes())).or_insert(feature);
+        }
+        Self { values, features, unknown: Arc::default() }
+    }
+}
+
+impl From<Categories> for Vec<String> {
+    fn from(categories: Categories) -> Self {
+        categories.values
+    }
 }
 
 impl Categories {
     /// The values, commonest first. The features for missing and unknown follow theirs.
     pub fn values(&self) -> impl ExactSizeIterator<Item = &str> {
         self.values.iter().map(String::as_str)
+    }
+
+    fn unlisted(&self, value: Value<'_>) -> u32 {
+        let has_capitals = |text: &&str| text.chars().any(char::is_uppercase);
+        let lowered =
+            value.text().filter(has_capitals).map(|text| xxh3_64(text.to_lowercase().as_bytes()));
+        lowered.and_then(|hash| self.features.get(&hash).copied()).unwrap_or_else(|| {
+            self.unknown.fetch_add(1, Ordering::Relaxed);
+            self.values.len() as u32 + 1
+        })
     }
 
     /// How many values were encoded as unknown since the step was fitted or opened.
@@ -110,14 +145,8 @@ impl Encoder for Categories {
     }
 
     #[inline(always)]
-    fn encode(&self, value: Value<'_>, start: u32, features: &mut ColumnWriter) {
-        let index = value.with_category(|category| match category {
-            None => self.values.len(),
-            Some(category) => self.values.get_index_of(category).unwrap_or_else(|| {
-                self.unknown.fetch_add(1, Ordering::Relaxed);
-                self.values.len() + 1
-            }),
-        });
-        features.push_feature(start + index as u32, 1.0);
+    fn feature(&self, value: Value<'_>) -> u32 {
+        let Some(hash) = value.with_category(hash_of) else { return self.values.len() as u32 };
+        self.features.get(&hash).copied().unwrap_or_else(|| self.unlisted(value))
     }
 }

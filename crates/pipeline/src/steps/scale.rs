@@ -1,3 +1,5 @@
+use std::iter::repeat_n;
+
 use serde::{Deserialize, Serialize};
 
 use super::names;
@@ -113,11 +115,12 @@ impl Transformer for FittedScale {
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
         for (column, scaling) in self.scalings.iter().enumerate() {
-            let numbers =
-                rows.column(column).map(|value| value.number().filter(|number| number.is_finite()));
-            output
-                .column(column)
-                .extend_numbers(numbers.map(|number| scaling.apply(number.unwrap_or(f64::NAN))));
+            let scaled =
+                |&number: &f64| if number.is_finite() { scaling.apply(number) } else { f64::NAN };
+            match rows.numbers(column) {
+                Some(numbers) => output.column(column).extend_numbers(numbers.iter().map(scaled)),
+                None => output.column(column).extend_numbers(repeat_n(f64::NAN, rows.len())),
+            }
         }
         Ok(())
     }

@@ -133,6 +133,26 @@ impl TableLoader {
         Ok(Schema::new(columns))
     }
 
+    pub(super) fn source(&self, input: &Input) -> Result<TableSource> {
+        if input.parts.is_empty() {
+            return Err(Error::NoInput.into());
+        }
+        let wanted: Vec<_> = self.fields.iter().map(|field| field.name.as_str()).collect();
+        let expected = Expected { names: &wanted, habit: self.habit };
+        let bind = |part| self.bind(File::open(part, &self.settings, &expected)?, &wanted);
+        Ok(TableSource {
+            input: input.clone(),
+            files: input
+                .parts
+                .iter()
+                .map(|part| bind(part).map(Arc::new))
+                .collect::<Result<_>>()?,
+            fields: self.fields.as_slice().into(),
+            schema: Arc::new(self.schema()?),
+            bad_rows: self.settings.bad_rows.clone(),
+        })
+    }
+
     fn bind(&self, file: File, wanted: &[&str]) -> Result<Bound> {
         let file = Arc::new(file);
         let names = match file.layout {
@@ -165,23 +185,6 @@ impl Loader for TableLoader {
     }
 
     fn load(&self, input: &Input) -> Result<Data> {
-        if input.parts.is_empty() {
-            return Err(Error::NoInput.into());
-        }
-        let wanted: Vec<_> = self.fields.iter().map(|field| field.name.as_str()).collect();
-        let expected = Expected { names: &wanted, habit: self.habit };
-        let bind = |part| self.bind(File::open(part, &self.settings, &expected)?, &wanted);
-        let source = TableSource {
-            input: input.clone(),
-            files: input
-                .parts
-                .iter()
-                .map(|part| bind(part).map(Arc::new))
-                .collect::<Result<_>>()?,
-            fields: self.fields.as_slice().into(),
-            schema: Arc::new(self.schema()?),
-            bad_rows: self.settings.bad_rows.clone(),
-        };
-        Ok(Data::new(source).with_threads(self.settings.threads))
+        Ok(Data::new(self.source(input)?).with_threads(self.settings.threads))
     }
 }

@@ -37,6 +37,7 @@ mod number;
 mod parquet;
 mod scan;
 mod settings;
+mod skim;
 mod survey;
 mod tally;
 
@@ -46,5 +47,6 @@ pub use self::loader::TableLoader;
 pub use self::settings::{
     BadRows, DEFAULT_MAX_COLUMNS, DEFAULT_MAX_LINE_BYTES, DecimalMark, Format, Header, Look, Table,
 };
+pub use self::skim::Skimmed;
 pub use self::survey::Stray;
 pub use self::tally::BadRowCount;

@@ -1,12 +1,13 @@
 //! One reading of a table: a task for each block, which makes the wanted columns of its rows.
 
+use std::cell::LazyCell;
 use std::iter;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch, new_null_array};
 use arrow_buffer::BooleanBuffer;
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, SchemaRef};
 use arrow_select::filter::filter;
 use arrow_select::nullif::nullif;
 use itertools::{Either, Itertools};
@@ -87,6 +88,42 @@ impl Source for TableSource {
     }
 
     fn scan(&self, scan: &Scan) -> Result<Tasks> {
+        Ok(Box::new(self.jobs(scan)?.map_ok(|job| task(move || job.batch(&|_| true)))))
+    }
+}
+
+/// One piece of a scan, ready to become a batch.
+pub(super) struct Job {
+    reader: Arc<Reader>,
+    /// Its place in the scan.
+    pub(super) number: usize,
+    piece: Piece,
+}
+
+impl Job {
+    /// The line on which the piece starts, if it is text.
+    pub(super) fn first_line(&self) -> Option<u64> {
+        match &self.piece {
+            Piece::Text(block) => Some(block.line(0)),
+            #[cfg(feature = "parquet")]
+            Piece::Decoded(_) => None,
+        }
+    }
+
+    /// Columns whose names are not `needed` may be left missing.
+    pub(super) fn batch(&self, needed: &dyn Fn(&str) -> bool) -> Result<RecordBatch> {
+        let (batch, bad_rows) = match &self.piece {
+            Piece::Text(block) => self.reader.text_batch(block, needed)?,
+            #[cfg(feature = "parquet")]
+            Piece::Decoded(decoded) => self.reader.parquet_batch(decoded)?,
+        };
+        self.reader.plan.tally.report(self.number, bad_rows);
+        Ok(batch)
+    }
+}
+
+impl TableSource {
+    pub(super) fn jobs(&self, scan: &Scan) -> Result<impl Iterator<Item = Result<Job>> + use<>> {
         let plan = Arc::new(self.plan(scan)?);
         let (shared, threads) = (Arc::clone(&plan), scan.threads);
         let mut pieces = self.files.clone().into_iter().flat_map(move |bound| {
@@ -97,31 +134,23 @@ impl Source for TableSource {
             }
         });
         let mut issued = 0;
-        Ok(Box::new(iter::from_fn(move || {
+        Ok(iter::from_fn(move || {
             let Some(piece) = pieces.next() else {
                 plan.tally.close(issued);
                 return None;
             };
             let number = issued;
             issued += 1;
-            Some(match piece {
-                Ok((reader, piece)) => Ok(task(move || reader.batch(number, &piece))),
-                Err(error) => Err(error.into()),
-            })
-        })))
+            Some(piece.map(|(reader, piece)| Job { reader, number, piece }).map_err(Into::into))
+        }))
     }
-}
 
-impl TableSource {
     fn plan(&self, scan: &Scan) -> Result<Plan> {
         let is_mark = |&column: &usize| column == self.fields.len();
         let mut converted: Vec<_> = scan.columns.iter().copied().filter(|c| !is_mark(c)).collect();
         let wanted = converted.len();
-        // Every scan must give the same rows, so any cell that can be bad has to be read.
-        if self.bad_rows != BadRows::Fail {
-            let numbers = self.fields.iter().positions(|field| field.kind == Kind::Number);
-            converted = converted.into_iter().chain(numbers).unique().collect();
-        }
+        let deciding = self.fields.iter().positions(|field| decides_rows(field, &self.bad_rows));
+        converted = converted.into_iter().chain(deciding).unique().collect();
         Ok(Plan {
             fields: Arc::clone(&self.fields),
             converted,
@@ -132,6 +161,11 @@ impl TableSource {
             tally: Tally::new(&self.input),
         })
     }
+}
+
+/// Every scan must give the same rows, so any cell that can have its row skipped has to be read.
+fn decides_rows(field: &Field, bad_rows: &BadRows) -> bool {
+    field.kind == Kind::Number && *bad_rows != BadRows::Fail
 }
 
 impl Reader {
@@ -160,17 +194,11 @@ impl Reader {
         self.plan.converted.iter().map(|&field| &self.plan.fields[field])
     }
 
-    fn batch(&self, number: usize, piece: &Piece) -> Result<RecordBatch> {
-        let (batch, bad_rows) = match piece {
-            Piece::Text(block) => self.text_batch(block)?,
-            #[cfg(feature = "parquet")]
-            Piece::Decoded(decoded) => self.parquet_batch(decoded)?,
-        };
-        self.plan.tally.report(number, bad_rows);
-        Ok(batch)
-    }
-
-    fn text_batch(&self, block: &Block) -> Result<(RecordBatch, BadRowCount)> {
+    fn text_batch(
+        &self,
+        block: &Block,
+        needed: &dyn Fn(&str) -> bool,
+    ) -> Result<(RecordBatch, BadRowCount)> {
         let limit = self.file.settings.max_line_bytes;
         let (rows, grid_columns) = match &self.file.layout {
             Layout::Delimited(it) => {
@@ -180,8 +208,15 @@ impl Reader {
         };
         let Rows { grid, offsets, faults } = rows.map_err(|at| self.file.too_long(block, at))?;
         let mut draft = Draft { rows: offsets.len(), faults, ..Draft::default() };
+        let gaps = LazyCell::new(|| {
+            [DataType::Float64, DataType::Utf8].map(|it| new_null_array(&it, offsets.len()))
+        });
         for (field, column) in self.fields().zip(grid_columns) {
-            self.convert(&mut draft, field, &grid, column)?;
+            if needed(&field.name) || decides_rows(field, &self.plan.bad_rows) {
+                self.convert(&mut draft, field, &grid, column)?;
+            } else {
+                draft.columns.push(Arc::clone(&gaps[usize::from(field.kind == Kind::Text)]));
+            }
         }
         self.finish(draft, |row| block.place(offsets[row]))
     }

@@ -72,19 +72,11 @@ fn bins_part_between_values(#[case] bin: Bin, #[case] values: &[i32], #[case] ed
 }
 
 #[test]
-fn nested_bins_give_a_feature_at_each_level() {
+fn the_finest_bins_tell_how_they_nest() {
     let fitted = Bin::new(["n"], "f").nested([2, 2]).fit(&counting(4)).unwrap();
     let data = table([("n", numbers([Some(-9.0), Some(1.0), Some(f64::INFINITY), None]))]);
-    assert_eq!(
-        indices(&fitted.transform(&data).unwrap()),
-        [vec![1, 0], vec![2, 0], vec![5, 3], vec![6]]
-    );
-}
-
-#[test]
-fn the_finest_bins_tell_how_they_nest() {
-    let output = run(Bin::new(["n"], "f").nested([2, 2]).finest_only(), &counting(4));
-    assert_eq!(indices(&output), [[1], [2], [4], [5]]);
+    let output = fitted.transform(&data).unwrap();
+    assert_eq!(indices(&output), [[1], [2], [5], [6]]);
     let parents = vec![None, Some(0), Some(0), None, Some(3), Some(3), None];
     assert_eq!(output.shape().columns()[1].detail.parts[0].layout, Layout::Nested(parents));
 }
@@ -92,9 +84,16 @@ fn the_finest_bins_tell_how_they_nest() {
 #[test]
 fn an_unseen_category_is_unknown_and_counted() {
     let fitted = OneHot::new(["town"], "f").fit(&flats()).unwrap();
-    let data = table([("town", texts([Some("Ash"), Some("Elm"), None, Some("Oak"), Some("Yew")]))]);
+    let data = table([("town", texts([Some("Ash"), Some("ELM"), None, Some("Oak"), Some("Yew")]))]);
     assert_eq!(indices(&fitted.transform(&data).unwrap()).concat(), [0, 1, 2, 3, 3]);
     assert_eq!(fitted.encoders().next().unwrap().1.unknown_count(), 2);
+}
+
+#[test]
+fn a_stray_spelling_joins_its_value_and_a_common_one_does_not() {
+    let values = [["ash"; 9].as_slice(), &["ASH", "a", "A"]].concat();
+    let features = indices(&run(OneHot::new(["x"], "f"), &table([("x", texts(values))]))).concat();
+    assert_eq!(features[8..], [0, 0, 2, 1]);
 }
 
 #[test]
@@ -139,7 +138,7 @@ fn concatenated_features_are_one_sparse_column() {
 #[test]
 fn a_number_too_large_for_a_feature_is_an_error() {
     let output = run(Concatenate::new(["x"], "f"), &table([("x", numbers([1e300]))]));
-    assert!(message(output.collect()).contains("`x` holds 1e300"));
+    assert!(message(output.collect()).contains("`x` holds a number that is too large"));
 }
 
 #[rstest]

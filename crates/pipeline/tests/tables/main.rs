@@ -9,4 +9,5 @@ mod kinds;
 mod oracle;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod skim;
 mod support;
