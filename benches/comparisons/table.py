@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from harness import MLKIT, Outcome, compare, generated, run, workload
+from harness import Outcome, compare, generated, workload
+from training import mlkit_train
 
 TRAIN = generated("table.csv", "make_table.py", "--rows", "1000000")
 TEST = generated("table.test.csv", "make_table.py", "--rows", "200000", "--seed", "1")
 
 
 def mlkit(*options: str) -> Outcome:
-    with TemporaryDirectory() as scratch:
-        model = Path(scratch, "table.mlkit")
-        trained = run(MLKIT, "train", TRAIN, "--label", "label", *options, "--out", model)
-        report = json.loads(run(MLKIT, "eval", model, TEST, "--json").stdout)
-    return Outcome(trained.seconds, trained.peak_mib, report["auc"])
+    return mlkit_train(TRAIN, TEST, "label", "auc", *options)
 
 
 def polars() -> Outcome:

@@ -3,6 +3,7 @@
 mod data;
 mod learner;
 mod pipeline;
+mod train;
 
 use criterion::Criterion;
 
@@ -10,5 +11,6 @@ fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
     learner::benchmark(&mut criterion);
     pipeline::benchmark(&mut criterion);
+    train::benchmark(&mut criterion);
     criterion.final_summary();
 }

@@ -57,13 +57,10 @@ pub(crate) fn check_writable<'a>(
     if out == "-" || fs::metadata(out).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
         return Ok(());
     }
-    if let Ok(target) = fs::canonicalize(out)
-        && inputs
-            .into_iter()
-            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == target))
-    {
+    let resolved = |path: &Path| fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
+    if inputs.into_iter().any(|input| resolved(input) == resolved(out)) {
         bail!(
-            "{}: is also an input, and would be overwritten; give the output another name",
+            "{}: is given twice, and would be overwritten; give the output another name",
             out.display()
         );
     }

@@ -25,6 +25,10 @@ pub enum Error {
          that row, or to learn classes, set the task (--task classification)"
     )]
     LabelNotANumber { origin: String, label: String, value: String },
+    #[error(
+        "{origin}: the last row's `{label}`, {total}, is the sum of all others; remove that row of totals"
+    )]
+    TotalRow { origin: String, label: String, total: f64 },
     #[error("the label `{label}` holds `{value}`, but the model's classes are `{}`", classes.join("` and `"))]
     UnknownClass { label: String, value: String, classes: Vec<String> },
     #[error("the weight `{column}` holds {found}; every labelled row needs a weight of 0 or more")]

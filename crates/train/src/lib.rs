@@ -32,17 +32,14 @@ mod files;
 mod model;
 mod pairs;
 mod prepare;
+mod report;
 pub mod step;
 
 pub use auto::{ColumnType, Holdout, Progress, Task, Trainer};
 pub use error::{Error, Result};
 pub use files::Files;
 pub use model::{
-    ClassCount, ColumnSummary, CsvOptions, Effect, EffectPoint, Explanation, LeftOut, Measure,
-    Method, Model, Prediction, Quality, Role, RowPredictor, Summary,
+    CalibrationPoint, ClassCount, ColumnSummary, CsvOptions, Effect, EffectPoint, Explanation,
+    LeftOut, Measure, Method, Model, Prediction, Quality, Role, RowPredictor, Summary,
 };
 pub use prepare::DateOrder;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

@@ -1,4 +1,4 @@
-//! With no settings, `mlkit train` is about as good as scikit-learn's linear model on real tables.
+//! With no settings, `mlkit train` is as good on real tables as scikit-learn's best model for each.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -10,8 +10,10 @@ use xshell::{Shell, cmd};
 
 use crate::workspace::Workspace;
 
-const BAR: &str = "sklearn_linear";
-const SLACK: f64 = 0.015;
+/// The tool to match, and by how much a table may fall short of it: with text columns, and without.
+const TEXT_BAR: (&str, f64) = ("sklearn_linear", 0.005);
+const TABULAR_BAR: (&str, f64) = ("sklearn_hist_gradient_boosting", 0.01);
+const MEAN_TABULAR_SLACK: f64 = 0.003;
 
 #[derive(Deserialize)]
 struct Baselines {
@@ -25,6 +27,7 @@ struct Table {
     test: String,
     test_rows: u64,
     label: String,
+    text_columns: Vec<String>,
     /// A measure of which more is better.
     metric: String,
     /// The measures of each other tool.
@@ -42,14 +45,16 @@ pub(super) fn check(workspace: &Workspace) -> Result<()> {
     let scores = tables.iter().map(score).collect::<Result<Vec<_>>>()?;
     print(&tables, &scores);
 
-    let mut short = Vec::new();
+    let mut tabular = Vec::new();
     for (table, score) in tables.iter().zip(scores) {
-        let bar = table.baseline(BAR).with_context(|| format!("{} has no {BAR}", table.name))?;
-        if score < bar - SLACK {
-            short.push(table.name.as_str());
-        }
+        let (name, is_tabular) = (&table.name, table.text_columns.is_empty());
+        let (tool, slack) = if is_tabular { TABULAR_BAR } else { TEXT_BAR };
+        let short = table.baseline(tool).with_context(|| format!("{name} has no {tool}"))? - score;
+        ensure!(short <= slack, "mlkit is over {slack} below {tool} on {name}");
+        tabular.extend(is_tabular.then_some(short));
     }
-    ensure!(short.is_empty(), "mlkit is over {SLACK} below {BAR} on {}", short.join(", "));
+    let short = tabular.iter().sum::<f64>() / tabular.len() as f64;
+    ensure!(short <= MEAN_TABULAR_SLACK, "mlkit is {short:.4} below boosting on average");
     Ok(())
 }
 

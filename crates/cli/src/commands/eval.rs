@@ -5,6 +5,7 @@ use clap::Args;
 use mlkit::train::Model;
 
 use super::describe;
+use super::report::Report;
 use crate::output::{note, print};
 use crate::reading::{Reading, note_bad_rows, note_unknown_values};
 use crate::text::counted;
@@ -22,13 +23,17 @@ pub(crate) struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    report: Report,
+    #[command(flatten)]
     reading: Reading,
 }
 
 impl Eval {
     pub(crate) fn run(self) -> Result<()> {
+        self.report.check(self.data.iter().chain([&self.model]))?;
         let (model, files) = (Model::open(&self.model)?, self.reading.files(&self.data)?);
         let quality = model.evaluate(&files)?;
+        self.report.write(&model, Some(&quality))?;
 
         note_bad_rows(&files);
         note_unknown_values(&model);

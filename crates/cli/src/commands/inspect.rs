@@ -9,6 +9,7 @@ use mlkit::train::{ColumnSummary, Model};
 use serde_json::{Map, Value, json};
 
 use super::describe;
+use super::report::Report;
 use crate::output::{print, write_to};
 use crate::text::{counted, figure, plain, table};
 
@@ -25,15 +26,19 @@ pub(crate) struct Inspect {
     /// Print JSON in place of tables
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    report: Report,
 }
 
 impl Inspect {
     pub(crate) fn run(self) -> Result<()> {
+        self.report.check([&self.model])?;
         let container = Container::open(&self.model)?;
-        if container.kind() != ModelKind::Table {
+        if container.kind() != ModelKind::Table && !self.report.is_wanted() {
             return self.sections(&container);
         }
         let model = Model::from_container(container)?;
+        self.report.write(&model, None)?;
         let (summary, steps) =
             (model.summary(), model.chain().steps().map(|(step, _)| step.name()).collect_vec());
         if self.json {

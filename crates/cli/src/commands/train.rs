@@ -1,12 +1,13 @@
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use mlkit::train::{ColumnType, Holdout, Progress, Summary, Task, Trainer};
 
 use super::describe;
-use crate::output::{check_writable, note, print, spinner};
+use super::report::Report;
+use crate::output::{check_writable, note, print, spinner, write_to};
 use crate::reading::{Reading, note_bad_rows};
 use crate::text::counted;
 
@@ -32,6 +33,8 @@ pub(crate) struct Train {
     /// Print the model's summary as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    report: Report,
     #[command(flatten)]
     guesses: Guesses,
     #[command(flatten)]
@@ -85,6 +88,7 @@ fn typed_column(text: &str) -> Result<(String, ColumnType), &'static str> {
 impl Train {
     pub(crate) fn run(self) -> Result<()> {
         check_writable(&self.out, self.data.iter().chain(&self.guesses.validation))?;
+        self.report.check(self.data.iter().chain(&self.guesses.validation).chain([&self.out]))?;
         let files = self.reading.files(&self.data)?;
         let spinner = spinner();
         let trainer = self.trainer()?.on_progress(move |progress| {
@@ -96,16 +100,20 @@ impl Train {
         });
         let model = trainer.fit(&files)?;
         drop(trainer);
-        model.save(&self.out)?;
+        write_to(Some(&self.out), |out| Ok(model.to_container()?.write_to(out)?))?;
+        self.report.write(&model, None)?;
 
         let summary = model.summary();
         note_bad_rows(&files);
         describe::warnings(summary).for_each(note);
-        if self.json {
-            print(serde_json::to_string_pretty(summary)?)
-        } else {
-            print(self.report(summary))
+        let text =
+            if self.json { serde_json::to_string_pretty(summary)? } else { self.in_words(summary) };
+        // The model may have taken standard output.
+        if self.out == Path::new("-") {
+            note(text);
+            return Ok(());
         }
+        print(text)
     }
 
     fn trainer(&self) -> Result<Trainer> {
@@ -134,7 +142,7 @@ impl Train {
         Ok(self.passes.into_iter().fold(trainer, Trainer::passes))
     }
 
-    fn report(&self, summary: &Summary) -> String {
+    fn in_words(&self, summary: &Summary) -> String {
         let unlabelled = match summary.unlabelled_rows {
             0 => String::new(),
             rows => format!(", and left out {} with no label", counted(rows, "row")),

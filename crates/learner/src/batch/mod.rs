@@ -13,14 +13,14 @@
 //! // Feature 0 holds features 1 and 2, but no example has feature 2.
 //! let term = Term::one_of(vec![None, Some(0), Some(0), None], 1.0);
 //! let row = |indices, label| Row { indices, values: &[1.0], label, importance: 100.0 };
-//! let rows = [row(&[1], 1.0), row(&[3], -1.0)];
+//! let rows = vec![row(&[1], 1.0), row(&[3], -1.0)];
 //!
 //! let mut solver = Solver::new(Objective::Squared, vec![term])?;
-//! solver.solve(&rows[..], 20)?;
+//! solver.solve(&rows, 20)?;
 //!
 //! let mut score = [0.0];
 //! solver.score(&[2], &[1.0], &mut score);
-//! assert!(score[0] > 0.5, "it takes after its neighbour");
+//! assert!(score[0] > 0.25, "it takes after its neighbour");
 //! # Ok::<(), mlkit_learner::Error>(())
 //! ```
 

@@ -27,7 +27,7 @@ pub trait Examples {
     fn read(&self, visit: &mut dyn FnMut(&[Row<'_>]) -> Result<()>) -> Result<()>;
 }
 
-impl Examples for [Row<'_>] {
+impl Examples for Vec<Row<'_>> {
     fn read(&self, visit: &mut dyn FnMut(&[Row<'_>]) -> Result<()>) -> Result<()> {
         visit(self)
     }
@@ -68,7 +68,7 @@ impl Weights<'_> {
     pub(super) fn pass(
         self,
         objective: Objective,
-        examples: &(impl Examples + ?Sized),
+        examples: &dyn Examples,
         curvature: bool,
     ) -> Result<Sums> {
         let zeros = |wanted: bool| vec![0.0; if wanted { self.cells.len() } else { 0 }];

@@ -8,18 +8,16 @@ use super::tree::{Factor, Tree};
 use super::{Examples, Objective, Term};
 use crate::{Clip, Error, LinearSettings, Result, UpdateRule};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
-/// A step that gains less than this for each example ends the search.
-const TOLERANCE: f64 = 2e-5;
+/// A step that gains less than this for each example ends the search. Examples past the second
+/// figure make it no laxer, as they allow a finer answer.
+const TOLERANCE: f64 = 6e-5;
+const TOLERANT_EXAMPLES: f64 = 150_000.0;
 /// The steps between two estimates of the curvature, and of the variances.
 const PERIOD: usize = 4;
 /// A level's variance is estimated as if this many deviations of [`USUAL_VARIANCE`] had been seen
 /// too, which keeps it from collapsing for good.
 const PRIOR_COUNT: f64 = 0.25;
-const USUAL_VARIANCE: f64 = 0.01;
+const USUAL_VARIANCE: f64 = 0.002;
 /// Classes that can be told apart perfectly would have variances grow without end.
 const MOST_VARIANCE: f64 = 100.0;
 const LEAST_NOISE: f64 = 1e-8;
@@ -141,7 +139,7 @@ impl Solver {
     /// # Errors
     ///
     /// If the examples cannot be read, or one is not valid.
-    pub fn solve(&mut self, examples: &(impl Examples + ?Sized), steps: usize) -> Result<()> {
+    pub fn solve(&mut self, examples: &dyn Examples, steps: usize) -> Result<()> {
         self.descend(examples, steps, false)
     }
 
@@ -151,7 +149,7 @@ impl Solver {
     /// # Errors
     ///
     /// As for [`solve`](Self::solve).
-    pub fn adapt(&mut self, examples: &(impl Examples + ?Sized), steps: usize) -> Result<()> {
+    pub fn adapt(&mut self, examples: &dyn Examples, steps: usize) -> Result<()> {
         self.descend(examples, steps, true)
     }
 
@@ -181,25 +179,30 @@ impl Solver {
         })
     }
 
-    fn descend(
-        &mut self,
-        examples: &(impl Examples + ?Sized),
-        steps: usize,
-        adapts: bool,
-    ) -> Result<()> {
-        let period = knob("PERIOD", PERIOD as f64) as usize;
+    fn descend(&mut self, examples: &dyn Examples, steps: usize, adapts: bool) -> Result<()> {
         let mut descent = Descent { sums: self.pass(examples, true)?, ..Descent::default() };
         self.prepare(&mut descent);
         let mut gained = 0.0;
         for step in 1..=steps {
-            let reviews = step % period == 0;
-            let gain = self.step(examples, &mut descent, reviews)?;
-            let enough = knob("TOL", TOLERANCE) * descent.sums.importance * self.noise;
-            gained += gain.unwrap_or(0.0);
-            if gain.is_none()
-                || (!adapts && gain < Some(enough) && step > 1)
-                || (reviews && gained < enough * period as f64 && step > 2 * period)
-            {
+            let reviews = step % PERIOD == 0;
+            let gain = match self.step(examples, &mut descent, reviews)? {
+                Some(gain) => gain,
+                None if !adapts => break,
+                // The weights are at their optimum, but the variances may not be.
+                None if reviews => {
+                    descent.sums = self.pass(examples, true)?;
+                    0.0
+                }
+                None => 0.0,
+            };
+            let enough = TOLERANCE * descent.sums.importance.min(TOLERANT_EXAMPLES) * self.noise;
+            gained += gain;
+            // Variances that move need a few rounds, and can make a single step look useless.
+            let is_done = match adapts {
+                true => reviews && step > 2 * PERIOD && gained < enough * PERIOD as f64,
+                false => step > 1 && gain < enough,
+            };
+            if is_done {
                 break;
             }
             if reviews {
@@ -217,7 +220,7 @@ impl Solver {
     /// Takes one step and gives its gain, or gives none if no step downhill can be found.
     fn step(
         &mut self,
-        examples: &(impl Examples + ?Sized),
+        examples: &dyn Examples,
         descent: &mut Descent,
         with_curvature: bool,
     ) -> Result<Option<f64>> {
@@ -273,7 +276,7 @@ impl Solver {
         Ok(None)
     }
 
-    fn pass(&mut self, examples: &(impl Examples + ?Sized), with_curvature: bool) -> Result<Sums> {
+    fn pass(&mut self, examples: &dyn Examples, with_curvature: bool) -> Result<Sums> {
         self.passes += 1;
         let mut sums = self.view().pass(self.objective, examples, with_curvature)?;
         if !sums.loss.is_finite() {
@@ -319,18 +322,18 @@ impl Solver {
             .groups()
             .zip(&self.deviations)
             .for_each(|(group, deviation)| squares[group] += deviation * deviation);
-        let (count, usual) = (knob("PC", PRIOR_COUNT), knob("UV", USUAL_VARIANCE));
         let most = if self.objective == Objective::Squared {
             MOST_VARIANCE / self.noise
         } else {
             MOST_VARIANCE
         };
-        for (variance, squares, determined) in
-            izip!(&mut self.variances, squares, determined).skip(self.tree.first_group())
-        {
-            if *variance > 0.0 {
-                *variance =
-                    ((squares / self.noise + count * usual) / (determined + count)).min(most);
+        for (term, (_, groups)) in self.terms.iter().zip(&self.tree.terms) {
+            for group in groups.clone() {
+                let squares = squares[group] / self.noise + PRIOR_COUNT * USUAL_VARIANCE;
+                let estimate = squares / (determined[group] + PRIOR_COUNT);
+                if self.variances[group] > 0.0 {
+                    self.variances[group] = estimate.min(most).max(term.least_variance);
+                }
             }
         }
     }

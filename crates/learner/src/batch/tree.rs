@@ -101,11 +101,6 @@ impl Tree {
         (2 + term) * self.outputs..(3 + term) * self.outputs
     }
 
-    /// The groups that belong to terms start here.
-    pub(super) fn first_group(&self) -> usize {
-        FIXED_GROUPS.len()
-    }
-
     /// The group of each cell.
     pub(super) fn groups(&self) -> impl Iterator<Item = usize> {
         self.groups.iter().map(|&group| group as usize)

@@ -1,6 +1,7 @@
 //! The tests of `mlkit-learner`, through its public interface.
 
 mod allocation;
+mod batch;
 mod common;
 mod dependencies;
 mod drivers;

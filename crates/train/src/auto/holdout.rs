@@ -1,15 +1,18 @@
 //! Which rows are held back. Each row gets a key, and rows with one key are never parted.
 
+use std::hash::{BuildHasher, Hasher};
+
 use arrow_array::RecordBatch;
 use foldhash::HashSet;
+use foldhash::fast::FixedState;
 use itertools::Itertools;
 use mlkit_pipeline::prelude::*;
 use mlkit_pipeline::split::{Split, TrainTest};
 use mlkit_pipeline::steps::Function;
 use mlkit_pipeline::{Accept, Column, Data, Kind, Plan, TransformerChain, Value};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::recipe::dates_in;
+use super::repeats::Repeats;
 use super::{Holdout, LABEL, Task, Trainer, in_memory, with_column};
 use crate::prepare::{Calendar, CalendarPart};
 use crate::{Result, Role};
@@ -65,15 +68,28 @@ fn hash_of<'a>(columns: impl IntoIterator<Item = &'a String>, accept: Accept) ->
         KEY,
         Plan::new().reads(columns, accept).writes(Column::new(KEY, Kind::Number)),
         |rows, output| {
-            let mut hashes = vec![0; rows.len()];
+            let (mut hashes, hasher) = (vec![0_u64; rows.len()], FixedState::default());
             for column in 0..rows.width() {
-                for (hash, value) in hashes.iter_mut().zip(rows.column(column)) {
-                    *hash = match value {
-                        Value::Number(number) => xxh3_64_with_seed(&number.to_le_bytes(), *hash),
-                        other => other.with_category(|text| {
-                            xxh3_64_with_seed(text.unwrap_or_default().as_bytes(), *hash)
-                        }),
-                    };
+                if let Some(numbers) = rows.numbers(column) {
+                    // Adding zero turns -0 into 0, and the minimum gives every NaN the same bits.
+                    let bits = numbers.iter().map(|number| (number + 0.0).min(f64::MAX).to_bits());
+                    hashes
+                        .iter_mut()
+                        .zip(bits)
+                        .for_each(|(hash, bits)| *hash = hasher.hash_one((*hash, bits)));
+                } else {
+                    rows.for_each(
+                        column,
+                        #[inline(always)]
+                        |row, value| {
+                            let mut hasher = FixedState::with_seed(hashes[row]).build_hasher();
+                            value.with_category(
+                                #[inline(always)]
+                                |text| hasher.write(text.unwrap_or_default().as_bytes()),
+                            );
+                            hashes[row] = hasher.finish();
+                        },
+                    );
                 }
             }
             // As many bits as a number holds exactly.
@@ -93,49 +109,50 @@ fn keys(rows: &RecordBatch) -> Result<Vec<f64>> {
 pub(super) struct Splitter {
     split: Split,
     by_time: bool,
-    /// Whether keys are many enough for a model to be asked about ones that it has not seen.
-    keys_are_many: bool,
-    /// How many rows of the sample repeat an earlier one, if rows are keyed by their content.
-    pub(super) repeated_rows: usize,
+    /// Known if rows are keyed by their content.
+    repeats: Option<Repeats>,
     pub(super) description: String,
 }
 
 impl Splitter {
-    pub(super) fn new(trainer: &Trainer, task: Task, sample: &RecordBatch) -> Result<Self> {
-        let (rows, distinct) = (
-            sample.num_rows(),
-            keys(sample)?.into_iter().map(f64::to_bits).collect::<HashSet<_>>().len(),
-        );
-        // Where a few patterns make up all the rows, new rows will repeat them too.
-        let are_patterns_many = distinct >= 20 && distinct * 100 >= rows;
-        let (split, description, repeated_rows) = match &trainer.holdout {
+    pub(super) fn new(
+        trainer: &Trainer,
+        task: Task,
+        roles: &[(String, Role)],
+        sample: &RecordBatch,
+    ) -> Result<Self> {
+        let (mut by_time, mut repeats) = (false, None);
+        let (split, description) = match &trainer.holdout {
             Holdout::ByTime(column) => {
-                (Split::by_time(KEY), format!("the latest by `{column}`"), 0)
+                by_time = true;
+                (Split::by_time(KEY), format!("the latest by `{column}`"))
             }
             Holdout::ByGroup(column) => {
-                (Split::by_group(KEY), format!("whole groups of `{column}`"), 0)
+                (Split::by_group(KEY), format!("whole groups of `{column}`"))
             }
-            _ if are_patterns_many && (rows - distinct) * 200 > rows => (
-                Split::by_group(KEY),
-                "at random, with repeated rows together".to_owned(),
-                rows - distinct,
-            ),
-            _ if task == Task::Classification => (
-                Split::stratified(LABEL),
-                "at random within each class".to_owned(),
-                rows - distinct,
-            ),
-            _ => (Split::random(), "at random".to_owned(), rows - distinct),
+            Holdout::Random | Holdout::Validation(_) => {
+                match repeats.insert(Repeats::of(&keys(sample)?, roles, sample)?) {
+                    Repeats { are_copies: true, .. } => {
+                        (Split::by_group(KEY), "at random, with repeated rows together".to_owned())
+                    }
+                    _ if task == Task::Classification => {
+                        (Split::stratified(LABEL), "at random within each class".to_owned())
+                    }
+                    _ => (Split::random(), "at random".to_owned()),
+                }
+            }
         };
-        let by_time = matches!(trainer.holdout, Holdout::ByTime(_));
-        let keys_are_many = are_patterns_many || matches!(trainer.holdout, Holdout::ByGroup(_));
-        Ok(Self {
-            split: split.with_seed(trainer.seed),
-            by_time,
-            keys_are_many,
-            repeated_rows,
-            description,
-        })
+        Ok(Self { split: split.with_seed(trainer.seed), by_time, repeats, description })
+    }
+
+    /// The share of the sample's rows that seem to be copies of others.
+    pub(super) fn copied_share(&self) -> f64 {
+        self.repeats.filter(|repeats| repeats.are_copies).map_or(0.0, |repeats| repeats.share)
+    }
+
+    /// Whether holding back rows of the sample holds back no other row of the whole data.
+    pub(super) fn holds_only_sampled_rows(&self) -> bool {
+        self.repeats.is_some_and(|repeats| repeats.share == 0.0)
     }
 
     /// The splits that quality is measured on. There are none if the rows are too few to part.
@@ -171,8 +188,10 @@ impl Splitter {
             let earliest = keys.into_iter().fold(f64::INFINITY, f64::min);
             return Ok(Function::numbers(HELD, [KEY], move |[time]| mark(time >= earliest)));
         }
+        // Holding back every row with one of a few patterns could leave none to learn from.
+        let are_patterns = self.repeats.is_some_and(|repeats| repeats.are_by_chance);
         let held: HashSet<_> =
-            keys.into_iter().filter(|_| self.keys_are_many).map(f64::to_bits).collect();
+            keys.into_iter().filter(|_| !are_patterns).map(f64::to_bits).collect();
         Ok(Function::numbers(HELD, [KEY], move |[key]| mark(held.contains(&key.to_bits()))))
     }
 }

@@ -25,6 +25,7 @@ impl Label {
     pub(super) fn of(trainer: &Trainer, survey: &Survey, sample: &Data) -> Result<Self> {
         let task = task(trainer, survey)?;
         if task == Task::Regression {
+            check_for_total(trainer, survey)?;
             let step = CopyColumn::new(&trainer.label, LABEL).fit(sample)?.into_chain().untyped();
             return Ok(Self {
                 task,
@@ -103,6 +104,23 @@ fn are_numbered_classes(values: &[(&str, u64)], rows: u64) -> bool {
                 && values.iter().all(|&(_, rows)| rows * 5 >= mean_count)
         }
     }
+}
+
+/// A spreadsheet's row of totals would pass for the largest label, and ruin a regression.
+fn check_for_total(trainer: &Trainer, survey: &Survey) -> Result<()> {
+    let last = survey.last_number;
+    let others = survey.moments.mean() * survey.rows as f64 - last;
+    if survey.counts.spellings().len() > FEW_CLASSES
+        && (last - others).abs() < 1e-6 * last.abs()
+        && last.abs() > 2.0 * survey.moments.deviation()
+    {
+        return Err(Error::TotalRow {
+            origin: survey.origin.clone(),
+            label: trainer.label.clone(),
+            total: last,
+        });
+    }
+    Ok(())
 }
 
 fn one_label(trainer: &Trainer, survey: &Survey, value: &str) -> Error {

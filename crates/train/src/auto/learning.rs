@@ -8,7 +8,10 @@ use super::holdout::Splitter;
 use super::recipe::{PAIRS, Recipe, Solving, with_pairs};
 use crate::pairs::Pairs;
 use crate::step::{Columns, Labelled, Online, Predictor, Stack, Target, Which, terms_of};
-use crate::{Method, Result, knob};
+use crate::{Method, Result};
+
+/// Later steps of the solver change the weights, but hardly the predictions.
+const MOST_STEPS: usize = 40;
 
 /// What every fit of one training has in common.
 #[derive(Debug)]
@@ -22,17 +25,25 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    /// The features and labels of prepared `rows`, and then any `extra` column.
-    pub(super) fn labelled(
+    /// The features and labels of prepared `rows`.
+    pub(super) fn labelled(&self, encoding: &TransformerChain, rows: &Data) -> Result<Labelled> {
+        Ok(self.cached(&self.encoded(encoding, rows, None)?))
+    }
+
+    /// The columns that the learner reads, and then any `extra` one.
+    pub(super) fn encoded(
         &self,
         encoding: &TransformerChain,
         rows: &Data,
         extra: Option<&str>,
-    ) -> Result<Labelled> {
-        let encoded = encoding
+    ) -> Result<Data> {
+        Ok(encoding
             .for_scope(TransformerScope::TRAINING)
-            .transform_columns(rows, self.columns.names().chain(extra))?;
-        Ok(Labelled::new(&encoded, &self.columns, self.target.clone(), self.mean_weight))
+            .transform_columns(rows, self.columns.names().chain(extra))?)
+    }
+
+    pub(super) fn cached(&self, encoded: &Data) -> Labelled {
+        Labelled::new(encoded, &self.columns, self.target.clone(), self.mean_weight)
     }
 }
 
@@ -65,7 +76,7 @@ impl Choice {
 
 enum State {
     Batch { solver: Box<Solver>, penalty: f64 },
-    Online { online: Online, settings: OnlineSettings },
+    Online { online: Box<Online>, settings: OnlineSettings },
 }
 
 pub(super) struct Learning {
@@ -82,7 +93,7 @@ impl Learning {
             if let Choice::Batch { .. } = choice { Solving::Batch } else { Solving::Online };
         let encoding =
             with_pairs(&setup.recipe.encoding(solving).fit(rows)?, &choice.pairs(), rows)?;
-        let sample = setup.labelled(&encoding, rows, None)?;
+        let sample = setup.labelled(&encoding, rows)?;
         let state = match choice {
             Choice::Batch { variances, penalty, .. } => {
                 let mut terms: Vec<Term> =
@@ -97,7 +108,7 @@ impl Learning {
                 }
             }
             &Choice::Online(settings) => State::Online {
-                online: Online::new(&sample, settings.learning_rate, setup.seed)?,
+                online: Box::new(Online::new(&sample, settings.learning_rate, setup.seed)?),
                 settings,
             },
         };
@@ -115,6 +126,10 @@ impl Learning {
         if let State::Batch { .. } = self.state {
             self.learn_sample()?;
         }
+        // More rows tell more about the penalties, unless the held-back rows have overruled such estimates.
+        if let State::Batch { solver, penalty: 1.0 } = &mut self.state {
+            return Ok(solver.adapt(&whole.in_order(Which::Unmarked), MOST_STEPS / 3)?);
+        }
         self.learn(whole, Which::Unmarked)
     }
 
@@ -128,9 +143,7 @@ impl Learning {
 
     fn learn(&mut self, rows: &Labelled, which: Which) -> Result<()> {
         match &mut self.state {
-            State::Batch { solver, .. } => {
-                Ok(solver.solve(&rows.in_order(which), knob("FINAL", 60.0) as usize)?)
-            }
+            State::Batch { solver, .. } => Ok(solver.solve(&rows.in_order(which), MOST_STEPS)?),
             State::Online { online, settings } => {
                 (0..settings.passes).try_for_each(|_| online.pass(rows, which))
             }

@@ -10,36 +10,30 @@ use super::{ColumnType, Task, Trainer, label, run, with_column};
 use crate::{Error, Files, Model, Result};
 
 pub(super) fn fit(trainer: &Trainer, files: &Files) -> Result<Model> {
-    // The survey reads every cell anyway, so it is what finds out if the first rows misled.
-    let (trainer, loader, data, survey) = match survey(trainer.clone(), files, Look::Head) {
+    // Training reads every cell anyway, so it is what finds out if the first rows misled.
+    match attempt(trainer.clone(), files, Look::Head) {
         Err(Error::Pipeline(mlkit_pipeline::Error::Table(table::Error::WrongGuess { .. }))) => {
-            survey(trainer.clone(), files, Look::All)
+            attempt(trainer.clone(), files, Look::All)
         }
         other => other,
-    }?;
-    let mut model = run::fit(&trainer, &data, &survey, Some(&loader))?;
-    model.summary.bad_rows = files.input.bad_rows().count;
-    Ok(model)
+    }
 }
 
-fn survey(
-    mut trainer: Trainer,
-    files: &Files,
-    look: Look,
-) -> Result<(Trainer, TableLoader, Data, Survey)> {
+fn attempt(mut trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
     let loader = files.settings(BadRows::Skip).look(look).fit(&files.input)?;
     let origin = files.input.name();
     trainer.date_order = files.date_order;
     let mut loader = bind(&mut trainer, loader, &origin)?;
 
     let mut data = loader.load(&files.input)?;
-    let mut survey = Survey::of(&trainer, &data, &origin)?;
+    let mut survey = Survey::of_files(&trainer, &loader, &files.input, &data)?;
     let label_as = |kind| loader.clone().with_kind(&trainer.label, kind);
     let only_label = |kind| label_as(kind)?.select([&trainer.label])?.load(&files.input);
     match label::task(&trainer, &survey) {
         // Read as numbers, the label fails with the line of the cell that is none.
         Err(error @ Error::LabelNotANumber { .. }) => {
-            return only_label(Kind::Number)?.collect().map_err(Into::into).and(Err(error));
+            only_label(Kind::Number)?.batches()?.try_for_each(|batch| batch.map(drop))?;
+            return Err(error);
         }
         Ok(Task::Classification)
             if survey.label_is_number
@@ -47,11 +41,13 @@ fn survey(
         {
             (loader, trainer.task) = (label_as(Kind::Text)?, Some(Task::Classification));
             data = loader.load(&files.input)?;
-            survey = Survey::of(&trainer, &data, &origin)?;
+            survey = Survey::of_files(&trainer, &loader, &files.input, &data)?;
         }
         _ => {}
     }
-    Ok((trainer, loader, data, survey))
+    let mut model = run::fit(&trainer, &data, &survey, Some(&loader))?;
+    model.summary.bad_rows = files.input.bad_rows().count;
+    Ok(model)
 }
 
 /// Gives the trainer the file's own spelling of each name, and the loader each kind that is set.

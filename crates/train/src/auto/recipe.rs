@@ -11,16 +11,20 @@ use mlkit_pipeline::{Accept, Data, EstimatorChain, TransformerChain};
 use super::with_column;
 use crate::pairs::Pairs;
 use crate::prepare::{Calendar, CalendarPart, NumbersInText, Spelling};
-use crate::{DateOrder, Error, Result, Role, knob};
+use crate::{DateOrder, Error, Result, Role};
 
 pub(crate) const LABEL: &str = "mlkit.label";
 pub(crate) const FEATURES: &str = "mlkit.features";
 pub(super) const PAIRS: &str = "mlkit.pairs";
 
-/// The most weights, over all classes, for which the batch solver is quicker than it is worth.
+/// The most weights, over all classes, that the batch solver is given.
 const MOST_BATCH_WEIGHTS: usize = 1 << 20;
 /// The weights, over all classes, that texts share, and that categories share.
 const WEIGHTS_PER_SORT: usize = 1 << 24;
+/// The weights that the finest bins of all columns share, and what limits those of one column.
+const BIN_WEIGHTS: usize = 60_000;
+const ROWS_PER_BIN: usize = 8;
+const MOST_BINS: usize = 256;
 /// A sample with this many values of a category has missed too many others to list them.
 const VALUES_TO_HASH: usize = 500;
 /// From this many rows on, the online update has no need of coarse bins.
@@ -120,15 +124,18 @@ impl Recipe {
         let features = (self.numbers.len() << 5) + categories + terms;
         let is_small = self.size.outputs == 1
             || (features * self.size.outputs <= MOST_BATCH_WEIGHTS && self.size.outputs <= 200);
-        if is_small && knob("ONLINE", 0.0) == 0.0 { Solving::Batch } else { Solving::Online }
+        // Text alone has no bins or pairs to gain from, and the online update is as good on it.
+        let is_text = self.numbers.is_empty() && self.categories.is_empty();
+        if is_small && !is_text { Solving::Batch } else { Solving::Online }
     }
 
     /// A rate for the online update: low where many features of 1 all pull at once, and high for a
     /// text, whose features are small.
     pub(super) fn usual_learning_rate(&self) -> f32 {
-        match 2 * self.numbers.len() + self.categories.len() {
-            0 => 1.0,
-            features => 0.5 / (features as f32).sqrt(),
+        match (2 * self.numbers.len() + self.categories.len(), self.texts.len()) {
+            (0, _) => 0.5,
+            (features, 0) => 0.4 / (features as f32).sqrt(),
+            _ => 0.2,
         }
     }
 
@@ -144,6 +151,12 @@ impl Recipe {
         };
 
         if !self.numbers.is_empty() {
+            // The online update does not read how bins nest, so few rows get coarse ones beside the fine.
+            if solving == Solving::Online && self.size.rows < MANY_ROWS {
+                add("quartiles", &|output| {
+                    Bin::new(&self.numbers, output).bins(4).into_chain().untyped()
+                });
+            }
             add("bins", &|output| {
                 self.bins(solving, output).append(Scale::standard(&self.numbers)).untyped()
             });
@@ -154,7 +167,7 @@ impl Recipe {
         let (hashed, listed): (Vec<_>, Vec<_>) =
             self.categories.iter().partition(|(_, values)| is_hashed(*values));
         if !listed.is_empty() {
-            let min_count = if self.size.rows < 1000 { 1 } else { knob("CMIN", 2.0) as u64 };
+            let min_count = self.min_count();
             let one_hot = |output: &str| {
                 OneHot::new(listed.iter().map(|(name, _)| name), output).min_count(min_count)
             };
@@ -174,25 +187,26 @@ impl Recipe {
         for (index, column) in self.texts.iter().enumerate() {
             let most = share(self.texts.len()).min((1 << 19) / self.texts.len());
             let text = |output: &str| {
-                TextFeatures::new(column, output)
-                    .min_count(knob("TMIN", 2.0) as u64)
-                    .max_terms(most)
+                TextFeatures::new(column, output).min_count(self.min_count()).max_terms(most)
             };
             add(&format!("text.{index}"), &|output| text(output).into_chain().untyped());
         }
         chain.append(Concatenate::new(joined, FEATURES)).untyped()
     }
 
+    /// A value or term of a single row tells little, but with few rows that is all there is.
+    fn min_count(&self) -> u64 {
+        if self.size.rows < 1000 { 1 } else { 2 }
+    }
+
     fn bins(&self, solving: Solving, output: &str) -> Bin {
         let bins = Bin::new(&self.numbers, output);
         if solving == Solving::Online {
-            return if self.size.rows >= MANY_ROWS { bins.bins(32) } else { bins.nested([4, 4]) };
+            return if self.size.rows >= MANY_ROWS { bins.bins(32) } else { bins.bins(16) };
         }
-        let room = (knob("ROOM", 60000.0) as usize / self.numbers.len() / self.size.outputs).max(8);
-        let finest = (self.size.rows as usize / knob("LEAF", 8.0) as usize)
-            .min(room)
-            .clamp(2, knob("MAXB", 256.0) as usize);
-        bins.nested(vec![2; finest.ilog2() as usize]).exact_up_to(2 * finest).finest_only()
+        let room = (BIN_WEIGHTS / self.numbers.len() / self.size.outputs).max(8);
+        let finest = (self.size.rows as usize / ROWS_PER_BIN).min(room).clamp(2, MOST_BINS);
+        bins.nested(vec![2; finest.ilog2() as usize]).exact_up_to(2 * finest)
     }
 }
 

@@ -151,7 +151,7 @@ fn role_of_text(cells: &Rows<'_>) -> Role {
     if are_all_different && share(is_code) > 0.9 {
         return Role::LeftOut(LeftOut::Id);
     }
-    let are_phrases = share(is_phrase) > 0.3 && (values > 1000 || values * 10 > present);
+    let are_phrases = share(is_phrase) > 0.3 && (values > 50 || values * 10 > present);
     let are_long_names =
         values * 2 > present && present >= ROWS_TO_TELL_IDS && share(is_code) < 0.5;
     if are_phrases || are_long_names { Role::Text } else { Role::Category { values } }

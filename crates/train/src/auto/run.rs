@@ -11,7 +11,7 @@ use mlkit_pipeline::{Column, Data, Kind, TransformerChain};
 
 use super::holdout::{HELD, Parts, Splitter, key_step};
 use super::label::Label;
-use super::learning::{Choice, Learning, Setup};
+use super::learning::{Choice, Learning, OnlineSettings, Setup};
 use super::recipe::{Recipe, Size};
 use super::survey::Survey;
 use super::{FEATURES, Holdout, LABEL, Progress, Trainer, in_memory, roles, search};
@@ -38,7 +38,7 @@ pub(super) fn fit(
     let prepare = label.step.append(recipe.prepare.clone());
     let keyed = prepare.clone().append(key_step(trainer, &roles, &survey.sample, &raw_sample)?);
     let sample = keyed.transform(&raw_sample)?.collect()?;
-    let splitter = Splitter::new(trainer, label.task, &sample)?;
+    let splitter = Splitter::new(trainer, label.task, &roles, &sample)?;
     let folds = if let Holdout::Validation(_) = trainer.holdout {
         Vec::new()
     } else {
@@ -64,6 +64,7 @@ pub(super) fn fit(
         setup: Arc::clone(&setup),
         sample,
         data: keyed.transform(data)?,
+        is_shuffled: survey.order.seems_random(),
         rows: survey.rows,
     };
 
@@ -86,7 +87,7 @@ pub(super) fn fit(
         rows: survey.rows,
         unlabelled_rows: survey.unlabelled_rows,
         bad_rows: 0,
-        repeated_share: setup.splitter.repeated_rows as f64 / survey.sample.num_rows() as f64,
+        repeated_share: setup.splitter.copied_share(),
         label: trainer.label.clone(),
         task: label.task,
         classes: label.classes,
@@ -137,6 +138,7 @@ struct Run {
     sample: RecordBatch,
     data: Data,
     rows: u64,
+    is_shuffled: bool,
 }
 
 impl Run {
@@ -180,17 +182,23 @@ impl Run {
         (self.trainer.on_progress)(Progress::Learning { rows: self.rows });
 
         let mut learning = Learning::start(&self.setup, &choice, &in_memory(train, &self.data))?;
-        let marked = self
-            .setup
-            .splitter
-            .marker(fold.map(|fold| &fold.test))?
-            .fit(&self.data)?
-            .transform(&self.data)?;
-        let whole = self.setup.labelled(&learning.encoding, &marked, Some(HELD))?;
+        let marker = self.setup.splitter.marker(fold.map(|fold| &fold.test))?.fit(&self.data)?;
+        let marked = marker.transform(&self.data)?;
+        let encoded = self.setup.encoded(&learning.encoding, &marked, Some(HELD))?;
+        let mut whole = self.setup.cached(&encoded);
+        let mut held = whole.clone();
+        // One pass over rows that are shuffled already needs no cache, if the sample has every held-back one.
+        let is_one_pass = matches!(choice, Choice::Online(OnlineSettings { passes: 1, .. }));
+        if is_one_pass && self.is_shuffled && self.setup.splitter.holds_only_sampled_rows() {
+            whole = whole.uncached(encoded);
+            let test =
+                marker.transform(&in_memory(fold.map_or(train, |fold| &fold.test), &self.data))?;
+            held = self.setup.cached(&self.setup.encoded(&learning.encoding, &test, Some(HELD))?);
+        }
         learning.learn_whole(&whole)?;
         let Some(fold) = fold else { return Ok((choice, learning, None)) };
         let evaluation = self.evaluate(&learning.chain()?, &fold.test)?;
-        learning.learn_marked(&whole)?;
+        learning.learn_marked(&held)?;
         Ok((choice, learning, Some(evaluation)))
     }
 

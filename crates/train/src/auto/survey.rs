@@ -1,13 +1,16 @@
 //! The first scan: counts the labels, and draws a uniform sample of the labelled rows.
 
-use arrow_array::{Array, BooleanArray, RecordBatch};
-use arrow_select::concat::concat_batches;
-use arrow_select::filter::filter_record_batch;
+use std::num::NonZeroU64;
+
+use arrow_array::RecordBatch;
 use fastrand::Rng;
 use itertools::Itertools;
 use mlkit_pipeline::steps::{LabelCounts, Moments};
+use mlkit_pipeline::table::{Input, Skimmed, TableLoader};
 use mlkit_pipeline::{Accept, Data, Kind, Value};
 
+use super::order::Order;
+use super::sampler::Sampler;
 use super::{Progress, Task, Trainer, with_column};
 use crate::step::{checked_weight, mean_weight};
 use crate::{Error, Result};
@@ -15,7 +18,6 @@ use crate::{Error, Result};
 /// The most rows in a sample when settings are chosen on it, and when only steps are fitted on it.
 const SEARCH_ROWS: usize = 200_000;
 const PLAIN_ROWS: usize = 50_000;
-const SAMPLE_BYTES: usize = 64 << 20;
 
 /// Numbers with more values than this are never taken for classes.
 pub(super) const MOST_NUMBERED_CLASSES: usize = 10_000;
@@ -29,13 +31,49 @@ pub(super) struct Survey {
     /// Counting stops once there are too many values to be classes.
     pub(super) counts: LabelCounts,
     pub(super) moments: Moments,
+    pub(super) last_number: f64,
     pub(super) mean_weight: f64,
+    pub(super) order: Order,
     /// In the order of the data.
     pub(super) sample: RecordBatch,
 }
 
 impl Survey {
     pub(super) fn of(trainer: &Trainer, data: &Data, origin: &str) -> Result<Self> {
+        Self::of_batches(
+            trainer,
+            data,
+            origin,
+            data.batches()?.map_ok(|batch| Skimmed { batch, one_in: Some(1) }),
+        )
+    }
+
+    /// A quicker survey of the `data` that `loader` reads, where one will do.
+    pub(super) fn of_files(
+        trainer: &Trainer,
+        loader: &TableLoader,
+        input: &Input,
+        data: &Data,
+    ) -> Result<Self> {
+        if trainer.passes.is_some() {
+            let always = [&trainer.label].into_iter().chain(&trainer.weight).cloned().collect();
+            let lines = NonZeroU64::new(PLAIN_ROWS as u64).expect("a sample has rows");
+            let survey =
+                Self::of_batches(trainer, data, &input.name(), loader.skim(input, always, lines)?)?;
+            // Whole blocks are a fair sample only of rows in random order.
+            if survey.sample_is_whole() || survey.order.seems_random() {
+                return Ok(survey);
+            }
+        }
+        Self::of(trainer, data, &input.name())
+    }
+
+    fn of_batches(
+        trainer: &Trainer,
+        data: &Data,
+        origin: &str,
+        batches: impl Iterator<Item = mlkit_pipeline::Result<Skimmed>>,
+    ) -> Result<Self> {
         let shape = data.shape();
         let mut special = trainer.clone();
         let special =
@@ -61,11 +99,13 @@ impl Survey {
         };
         let mut sampler =
             Sampler::new(if trainer.passes.is_some() { PLAIN_ROWS } else { SEARCH_ROWS });
-        let (mut counts, mut moments, mut weights) = <(LabelCounts, Moments, Moments)>::default();
+        let (mut counts, mut moments, mut weights, mut order) =
+            <(LabelCounts, Moments, Moments, Order)>::default();
         let (mut rng, mut rows, mut unlabelled_rows) = (Rng::with_seed(trainer.seed), 0, 0);
 
-        for batch in data.batches()? {
-            let batch = batch?;
+        let mut last_number = 0.0;
+        for skimmed in batches {
+            let Skimmed { batch, one_in } = skimmed?;
             let draw = |label: Value<'_>| {
                 if let Value::Number(number) = label {
                     if number.is_infinite() {
@@ -77,7 +117,9 @@ impl Survey {
                         });
                     }
                     moments.add(number);
+                    last_number = number;
                 }
+                order.add(label);
                 if counts.spellings().len() <= most_classes {
                     counts.add(label);
                 }
@@ -98,7 +140,9 @@ impl Survey {
             let labelled = draws.iter().flatten().count();
             rows += labelled as u64;
             unlabelled_rows += (draws.len() - labelled) as u64;
-            sampler.add(&batch, &draws).map_err(mlkit_pipeline::Error::from)?;
+            if let Some(one_in) = one_in {
+                sampler.add(&batch, draws, one_in).map_err(mlkit_pipeline::Error::from)?;
+            }
             (trainer.on_progress)(Progress::Reading { rows: rows + unlabelled_rows });
         }
 
@@ -108,7 +152,6 @@ impl Survey {
                 label: trainer.label.clone(),
             });
         }
-        let sample = concat_batches(&data.schema(), sampler.kept.iter().map(|(batch, _)| batch));
         Ok(Self {
             origin: origin.to_owned(),
             rows,
@@ -116,64 +159,14 @@ impl Survey {
             label_is_number,
             counts,
             moments,
+            last_number,
+            order,
             mean_weight: mean_weight(&weights, trainer.weight.as_deref())?,
-            sample: sample.map_err(mlkit_pipeline::Error::from)?,
+            sample: sampler.finish(&data.schema()).map_err(mlkit_pipeline::Error::from)?,
         })
     }
 
     pub(super) fn sample_is_whole(&self) -> bool {
         self.sample.num_rows() as u64 == self.rows
-    }
-}
-
-/// Each row has a draw, of which `n` or more comes once in 2^`n`. Whenever the rows that are kept
-/// grow too many, the draw that it takes to be kept goes up by one.
-struct Sampler {
-    kept: Vec<(RecordBatch, Vec<Option<u8>>)>,
-    least_draw: u8,
-    most_rows: usize,
-    rows: usize,
-    bytes: usize,
-}
-
-impl Sampler {
-    fn new(most_rows: usize) -> Self {
-        Self { kept: Vec::new(), least_draw: 0, most_rows, rows: 0, bytes: 0 }
-    }
-
-    fn add(
-        &mut self,
-        batch: &RecordBatch,
-        draws: &[Option<u8>],
-    ) -> Result<(), arrow_schema::ArrowError> {
-        self.keep(batch, draws)?;
-        // A few rows are kept, however large they are.
-        while self.rows > self.most_rows || (self.bytes > SAMPLE_BYTES && self.rows > 200) {
-            (self.least_draw, self.rows, self.bytes) = (self.least_draw + 1, 0, 0);
-            std::mem::take(&mut self.kept)
-                .into_iter()
-                .try_for_each(|(batch, draws)| self.keep(&batch, &draws))?;
-        }
-        Ok(())
-    }
-
-    fn keep(
-        &mut self,
-        batch: &RecordBatch,
-        draws: &[Option<u8>],
-    ) -> Result<(), arrow_schema::ArrowError> {
-        let is_kept = |draw: &Option<u8>| *draw >= Some(self.least_draw);
-        let batch = filter_record_batch(
-            batch,
-            &BooleanArray::from(draws.iter().map(is_kept).collect_vec()),
-        )?;
-        if batch.num_rows() > 0 {
-            self.rows += batch.num_rows();
-            for column in batch.columns() {
-                self.bytes += column.to_data().get_slice_memory_size()?;
-            }
-            self.kept.push((batch, draws.iter().copied().filter(is_kept).collect()));
-        }
-        Ok(())
     }
 }

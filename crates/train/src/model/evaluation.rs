@@ -1,12 +1,19 @@
 //! Measures a model, and beside it the best guess that ignores the row.
 
-use mlkit_pipeline::metrics::{BinaryMetrics, MulticlassMetrics, RegressionMetrics};
+use itertools::Itertools;
+use mlkit_pipeline::metrics::{
+    BinaryMetrics, BinaryReport, ConfusionCell, MulticlassMetrics, MulticlassReport,
+    RegressionMetrics,
+};
 use mlkit_pipeline::{Accept, Data, Rows, TransformerChain, TransformerScope, Value, with_rows};
 use serde::{Deserialize, Serialize};
 
+use super::curves::{CalibrationPoint, Outcome, Outcomes, calibration, roc};
 use crate::auto::LABEL;
-use crate::step::{PREDICTION, PROBABILITIES, Predictor, Target, checked_weight};
+use crate::step::{PREDICTION, PROBABILITIES, Predictor, Target, checked_weight, first_highest};
 use crate::{Error, Result, Summary};
+
+const CONFUSION_CELLS: usize = 50;
 
 /// How good a model is on some labelled rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +28,12 @@ pub struct Quality {
     /// For two classes `auc`, `pr_auc`, `accuracy` and `log_loss`; for more, `accuracy`, `macro_f1`
     /// and `log_loss`; for a number `r2`, `rmse` and `mae`.
     pub measures: Vec<Measure>,
+    /// For two classes, points of the ROC curve: the rates of false and of true positives.
+    pub roc: Vec<[f64; 2]>,
+    /// Groups of rows, from the lowest prediction. This and `roc` come from up to 200,000 rows.
+    pub calibration: Vec<CalibrationPoint>,
+    /// The fullest cells of the confusion matrix, fullest first: up to 50 right and 50 wrong.
+    pub confusion: Vec<ConfusionCell>,
 }
 
 /// One measure of a [`Quality`]. It is `None` where the rows leave it undefined.
@@ -82,31 +95,58 @@ impl Metrics {
         }
     }
 
-    fn measures(self) -> Vec<(&'static str, Option<f64>)> {
+    fn report(self) -> (Vec<(&'static str, Option<f64>)>, Vec<ConfusionCell>) {
         match self {
             Self::Number(all) => {
                 let report = all.report();
-                vec![("r2", report.r2), ("rmse", report.rmse), ("mae", report.mae)]
+                (vec![("r2", report.r2), ("rmse", report.rmse), ("mae", report.mae)], Vec::new())
             }
             Self::TwoClasses(all) => {
-                let report = all.report();
-                vec![
-                    ("auc", report.auc),
-                    ("pr_auc", report.pr_auc),
-                    ("accuracy", report.accuracy),
-                    ("log_loss", report.log_loss),
-                ]
+                let BinaryReport { auc, pr_auc, accuracy, log_loss, confusion: cells, .. } =
+                    all.report();
+                let weights = [
+                    cells.true_negatives,
+                    cells.false_positives,
+                    cells.false_negatives,
+                    cells.true_positives,
+                ];
+                let cells = (0..).zip(weights).map(|(cell, weight)| ConfusionCell {
+                    truth: cell / 2,
+                    predicted: cell % 2,
+                    weight,
+                });
+                (
+                    vec![
+                        ("auc", auc),
+                        ("pr_auc", pr_auc),
+                        ("accuracy", accuracy),
+                        ("log_loss", log_loss),
+                    ],
+                    cells.collect(),
+                )
             }
             Self::ManyClasses(all) => {
-                let report = all.report();
-                vec![
-                    ("accuracy", report.accuracy),
-                    ("macro_f1", report.macro_f1),
-                    ("log_loss", report.log_loss),
-                ]
+                let MulticlassReport { accuracy, macro_f1, log_loss, confusion, .. } = all.report();
+                (
+                    vec![("accuracy", accuracy), ("macro_f1", macro_f1), ("log_loss", log_loss)],
+                    confusion,
+                )
             }
         }
     }
+}
+
+/// A row as one prediction and what came true of it.
+fn outcome(truth: Value<'_>, predicted: Value<'_>, weight: f64) -> Outcome {
+    let (truth, predicted) = match (truth, predicted) {
+        (Value::Key(key), Value::Vector(&[_, positive])) => (key.into(), positive.into()),
+        (Value::Key(key), Value::Vector(each)) => {
+            let best = first_highest(each);
+            (f64::from(u8::from(best == key as usize)), each[best].into())
+        }
+        _ => (truth.number().unwrap_or_default(), predicted.number().unwrap_or_default()),
+    };
+    Outcome { truth, predicted, weight }
 }
 
 /// The sums behind a [`Quality`], which add up over folds.
@@ -117,6 +157,7 @@ pub(crate) struct Evaluation {
     constant: Metrics,
     /// The weight of the rows of each class, and last of those of an unknown class.
     class_weights: Vec<f64>,
+    outcomes: Outcomes,
     rows: u64,
     unlabelled_rows: u64,
     unknown_class_rows: u64,
@@ -136,6 +177,7 @@ impl Evaluation {
             model,
             constant,
             class_weights: vec![0.0; classes + 1],
+            outcomes: Outcomes::new(),
             rows: 0,
             unlabelled_rows: 0,
             unknown_class_rows: 0,
@@ -188,6 +230,7 @@ impl Evaluation {
             }
         }
         self.rows += 1;
+        self.outcomes.add(outcome(truth, predicted, weight));
         self.model.add(truth, predicted, weight)
     }
 
@@ -198,6 +241,7 @@ impl Evaluation {
             .iter_mut()
             .zip(other.class_weights)
             .for_each(|(sum, weight)| *sum += weight);
+        self.outcomes.merge(other.outcomes);
         self.rows += other.rows;
         self.unlabelled_rows += other.unlabelled_rows;
         self.unknown_class_rows += other.unknown_class_rows;
@@ -210,7 +254,13 @@ impl Evaluation {
         for (key, &weight) in (0..).zip(&self.class_weights).filter(|(_, weight)| **weight > 0.0) {
             self.constant.add(Value::Key(key), Value::Vector(&shares), weight)?;
         }
-        let both = self.model.measures().into_iter().zip(self.constant.measures());
+        let ((measures, cells), outcomes) = (self.model.report(), self.outcomes.sorted());
+        let fullest = |are_right: bool| {
+            let cells =
+                cells.iter().filter(move |cell| (cell.truth == cell.predicted) == are_right);
+            cells.copied().sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(CONFUSION_CELLS)
+        };
+        let both = measures.into_iter().zip(self.constant.report().0);
         let measures = both
             .map(|((name, value), (_, constant))| Measure {
                 name: name.to_owned(),
@@ -223,6 +273,11 @@ impl Evaluation {
             unlabelled_rows: self.unlabelled_rows,
             unknown_class_rows: self.unknown_class_rows,
             measures,
+            roc: if summary.classes.len() == 2 { roc(&outcomes) } else { Vec::new() },
+            calibration: calibration(&outcomes),
+            confusion: fullest(true)
+                .merge_by(fullest(false), |a, b| a.weight >= b.weight)
+                .collect(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! A trained model, and all that can be done with one.
 
 mod csv;
+mod curves;
 mod effects;
 mod evaluation;
 mod explain;
@@ -18,6 +19,7 @@ use mlkit_pipeline::table::{BadRows, TableLoader};
 use mlkit_pipeline::{Data, EstimatorChain, TransformerChain};
 
 pub use self::csv::CsvOptions;
+pub use self::curves::CalibrationPoint;
 pub(crate) use self::effects::describe_columns;
 pub(crate) use self::evaluation::Evaluation;
 pub use self::evaluation::{Measure, Quality};

@@ -21,7 +21,8 @@ pub struct Summary {
     /// The rows that could not be read, and were skipped as was asked.
     #[serde(skip)]
     pub bad_rows: u64,
-    /// The share of rows that repeat another's inputs. Of large data, this is the share in a sample.
+    /// The share of rows that repeat another's inputs, if that is more than chance explains. Of large
+    /// data, this is the share in a sample.
     pub repeated_share: f64,
     /// The column that is predicted.
     pub label: String,

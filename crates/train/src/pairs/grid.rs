@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::axis::DEPTH;
-use crate::knob;
+
+/// The rows of a smaller cell share the feature of the cell around it.
+const FEWEST_ROWS: usize = 4;
 
 /// The nested cells of two axes. The last feature is for a place in no cell.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ impl Grid {
             counts.insert(0, (0..side * side).map(|cell| quarters(cell).iter().sum()).collect());
         }
         let mut cells = Cells { depth, squares: Vec::new(), parents: Vec::new() };
-        cells.cut([0; 3], None, first.len(), &counts, knob("CELL", 4.0) as usize);
+        cells.cut([0; 3], None, first.len(), &counts);
         cells.into()
     }
 
@@ -68,7 +70,6 @@ impl Cells {
         parent: Option<u32>,
         rows: usize,
         counts: &[Vec<usize>],
-        fewest: usize,
     ) {
         let Some(quarter_counts) = counts.get(usize::from(depth)) else { return };
         for [a, b] in
@@ -77,11 +78,11 @@ impl Cells {
             let (square, count) =
                 ([depth + 1, a, b], quarter_counts[usize::from(a) << (depth + 1) | usize::from(b)]);
             if count == rows {
-                self.cut(square, parent, rows, counts, fewest);
-            } else if count >= fewest {
+                self.cut(square, parent, rows, counts);
+            } else if count >= FEWEST_ROWS {
                 self.squares.push(square);
                 self.parents.push(parent);
-                self.cut(square, Some(self.parents.len() as u32 - 1), count, counts, fewest);
+                self.cut(square, Some(self.parents.len() as u32 - 1), count, counts);
             }
         }
     }

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::axis::DEPTH;
 use super::grid::{Grid, at};
 use super::{Axis, Pairs};
-use crate::knob;
 
 /// The depth of the grids on which pairs are compared.
 const TRIAL_DEPTH: u32 = 4;
@@ -55,32 +54,21 @@ impl Candidates {
             .fold((0.0, 0.0), |(s, c), &[g, h]| (s + f64::from(g * g), c + f64::from(h)));
 
         // Chance alone lets the best of many pairs gain about the logarithm of their number.
-        let least_gain = knob("MINGAIN", 2.0) + (self.open.len() as f64).ln();
+        let least_gain = 2.0 + (self.open.len() as f64).ln();
+        let (outputs, noise) = (residuals.outputs, squares / curvature);
         let tried = self.open.iter().map(|&[a, b]| {
-            (
-                best_depth(
-                    histogram(&places[a], &places[b], &cells, residuals.outputs),
-                    residuals.outputs,
-                    squares / curvature,
-                ),
-                [a, b],
-            )
+            let sums = histogram(&places[a], &places[b], &cells, outputs);
+            (best_depth(sums, outputs, noise), [a, b])
         });
         let promising = tried
             .filter(|((gain, _), _)| *gain > least_gain)
             .sorted_by(|a, b| b.0.0.total_cmp(&a.0.0));
 
         let taken = promising.take(count).collect_vec();
-        for &((gain, depth), [a, b]) in &taken {
+        for &((_, depth), [a, b]) in &taken {
             let ((first, first_places), (second, second_places)) = (&self.axes[a], &self.axes[b]);
-            let depth = if depth == TRIAL_DEPTH {
-                knob("TOPD", DEPTH as f64) as u32
-            } else {
-                depth + knob("MORED", 2.0) as u32
-            };
-            if knob("V", 0.0) > 1.0 {
-                eprintln!("   {} x {} gain {gain:.0} depth {depth}", first.column, second.column);
-            }
+            // Levels that turn out too fine are penalised away, and cost only time.
+            let depth = if depth == TRIAL_DEPTH { DEPTH } else { depth + 2 };
             pairs.add([first, second], Grid::new(first_places, second_places, depth));
             self.open.retain(|&pair| pair != [a, b]);
         }

@@ -55,21 +55,18 @@ impl Transformer for Pairs {
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
         let (columns, places) = output.with_scratch::<Vec<u8>>();
-        columns[0].reserve_features(rows.len() * self.pairs.len());
-        for row in 0..rows.len() {
-            places.clear();
-            places.extend(
-                self.axes
-                    .iter()
-                    .enumerate()
-                    .map(|(column, axis)| axis.place(rows.get(row, column))),
-            );
-            let mut start = 0;
-            for &([first, second], ref grid) in &self.pairs {
-                columns[0].push_feature(start + grid.feature(places[first], places[second]), 1.0);
-                start += grid.size() as u32;
+        places.clear();
+        for (column, axis) in self.axes.iter().enumerate() {
+            rows.for_each(column, |_, value| places.push(axis.place(value)));
+        }
+        let (width, of_axis) =
+            (self.pairs.len(), |axis: usize| &places[axis * rows.len()..][..rows.len()]);
+        let (indices, mut start) = (columns[0].extend_ones(rows.len(), width), 0);
+        for (pair, &([first, second], ref grid)) in self.pairs.iter().enumerate() {
+            for (row, (&a, &b)) in of_axis(first).iter().zip(of_axis(second)).enumerate() {
+                indices[row * width + pair] = start + grid.feature(a, b);
             }
-            columns[0].end_features();
+            start += grid.size() as u32;
         }
         Ok(())
     }

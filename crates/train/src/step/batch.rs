@@ -2,7 +2,7 @@ use mlkit_learner::batch::{Solver, Term};
 use mlkit_pipeline::{Detail, Estimator, Fitting, Layout, Plan, Shape, StepError};
 
 use super::{Columns, Labelled, Predictor, Stack, Which};
-use crate::{Task, knob};
+use crate::Task;
 
 /// Trains a linear model to its optimum, with penalties that it estimates from the rows.
 ///
@@ -72,10 +72,14 @@ pub(crate) fn terms_of(features: &Detail) -> Vec<(Term, bool)> {
     let is_number = |part: &mlkit_pipeline::Part| part.size == 1 && part.layout == Layout::Free;
     let runs = features.parts.chunk_by(|a, b| is_number(a) && is_number(b));
     let terms = runs.map(|run| match &run[0].layout {
-        Layout::Free if is_number(&run[0]) => (Term::free(run.len(), knob("VS", 1.0)), false),
-        Layout::Free => (Term::free(run[0].size, knob("VT", 2.0)), false),
-        Layout::OneOf => (Term::one_of(vec![None; run[0].size], knob("VC", 0.1)), false),
-        Layout::Nested(parents) => (Term::one_of(parents.clone(), knob("VN", 0.02)), true),
+        Layout::Free if is_number(&run[0]) => {
+            // Numbers are often correlated, which has their variance estimated too low.
+            let least_variance = (10.0 / run.len() as f64).min(0.1);
+            (Term::free(run.len(), 1.0).at_least(least_variance), false)
+        }
+        Layout::Free => (Term::free(run[0].size, 2.0), false),
+        Layout::OneOf => (Term::one_of(vec![None; run[0].size], 0.1), false),
+        Layout::Nested(parents) => (Term::one_of(parents.clone(), 0.02), true),
     });
     terms.collect()
 }

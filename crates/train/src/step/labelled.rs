@@ -21,8 +21,15 @@ pub(crate) enum Which {
 }
 
 #[derive(Clone, Debug)]
+enum Store {
+    Cached(Cache),
+    /// Rows that are in random order already, and are read only once.
+    AsTheyCome(Data),
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Labelled {
-    cache: Cache,
+    rows: Store,
     pub(crate) columns: Columns,
     pub(crate) target: Target,
     pub(crate) features: Detail,
@@ -64,7 +71,7 @@ impl Labelled {
     pub(crate) fn new(data: &Data, columns: &Columns, target: Target, mean_weight: f64) -> Self {
         let features = data.shape().columns()[FEATURES].detail.clone();
         Self {
-            cache: Cache::new(data, DEFAULT_CACHE_BUDGET),
+            rows: Store::Cached(Cache::new(data, DEFAULT_CACHE_BUDGET)),
             columns: columns.clone(),
             target,
             features,
@@ -72,12 +79,25 @@ impl Labelled {
         }
     }
 
+    /// The same columns of `data`, neither cached nor shuffled.
+    pub(crate) fn uncached(self, data: Data) -> Self {
+        Self { rows: Store::AsTheyCome(data), ..self }
+    }
+
     pub(crate) fn in_order(&self, which: Which) -> Reading<'_> {
-        Reading { labelled: self, data: self.cache.data(), which }
+        self.reading(which, Cache::data)
     }
 
     pub(crate) fn shuffled(&self, which: Which, seed: u64) -> Reading<'_> {
-        Reading { labelled: self, data: self.cache.shuffled(seed), which }
+        self.reading(which, |cache| cache.shuffled(seed))
+    }
+
+    fn reading(&self, which: Which, order: impl FnOnce(&Cache) -> Data) -> Reading<'_> {
+        let data = match &self.rows {
+            Store::Cached(cache) => order(cache),
+            Store::AsTheyCome(data) => data.clone(),
+        };
+        Reading { labelled: self, data, which }
     }
 
     #[inline]

@@ -3,7 +3,7 @@ use mlkit_learner::{Clip, LinearSettings, Loss, UpdateRule};
 use mlkit_pipeline::{Estimator, Fitting, Plan, Shape, StepError};
 
 use super::{Columns, Labelled, Predictor, Stack, Which};
-use crate::{Error, Result, Task, knob};
+use crate::{Error, Result, Task};
 
 /// The most weights that the classes may have between them. Each takes 8 bytes while it learns.
 pub(crate) const MOST_WEIGHTS: usize = 1 << 29;
@@ -100,7 +100,7 @@ impl Online {
             clip: Clip::Off,
             learning_rate,
             // Without this, the first row of a rare category would set its weight at a stroke.
-            initial_t: knob("IT", 1.0) as f32,
+            initial_t: 0.1,
             ..LinearSettings::with_rule(UpdateRule {
                 adaptive: true,
                 normalized: false,

@@ -9,16 +9,18 @@ use mlkit_learner::batch::{Solver, Term};
 use mlkit_pipeline::steps::Moments;
 use mlkit_pipeline::{Accept, Data, TransformerChain};
 
+use crate::Result;
 use crate::auto::holdout::Parts;
 use crate::auto::learning::{Choice, Setup};
 use crate::auto::recipe::{PAIRS, Solving, with_pairs};
 use crate::auto::{in_memory, with_column};
 use crate::pairs::{Axis, Candidates, Pairs, Residuals};
 use crate::step::{Labelled, Which, terms_of};
-use crate::{Result, knob};
 
 /// With fewer rows, those held back would tell less than they cost.
 const ROWS_TO_HOLD_BACK: usize = 200;
+/// The steps of the solver after each change to the model.
+const STEPS: usize = 16;
 /// How many pairs each round adds.
 const ROUNDS: [usize; 4] = [4, 8, 16, 24];
 /// Only this many columns, those that matter most alone, are tried in pairs.
@@ -32,7 +34,7 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<Choice> {
         if rows.count()? < ROWS_TO_HOLD_BACK { None } else { setup.splitter.for_choosing(rows)? };
     let Some(Parts { train, test }) = parts else {
         let encoding = setup.recipe.encoding(Solving::Batch).fit(rows)?;
-        let solver = solve_singles(setup, &setup.labelled(&encoding, rows, None)?)?;
+        let solver = solve_singles(setup, &setup.labelled(&encoding, rows)?)?;
         return Ok(choice(&solver, 1.0, Pairs::new(PAIRS)));
     };
     let (train_data, test) = (in_memory(&train, rows), in_memory(&test, rows));
@@ -41,7 +43,7 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<Choice> {
 
     let mut best = search.trial(Pairs::new(PAIRS), |rows| solve_singles(setup, rows))?;
     let mut candidates = candidates(setup, &train, &best)?;
-    for count in ROUNDS.into_iter().take(knob("ROUNDS", 9.0) as usize) {
+    for count in ROUNDS {
         let mut pairs = best.pairs.clone();
         if !candidates.take_best(count, &residuals(&best.solver, &best.train)?, &mut pairs) {
             break;
@@ -54,14 +56,15 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<Choice> {
                 .map(|(term, _)| term)
                 .collect_vec();
             let mut solver = best.solver.with_terms([known, added].concat())?;
-            solver.adapt(&rows.in_order(Which::All), knob("S3", 16.0) as usize)?;
+            solver.adapt(&rows.in_order(Which::All), STEPS)?;
             Ok(solver)
         })?;
         let (gain, error) = gain(&best.losses, &trial.losses);
-        if gain > knob("KEEP", 0.5) * error {
+        if gain > error / 2.0 {
             best = trial;
         }
-        if gain < knob("GO", 1.5) * error {
+        // The next round has less promising pairs, so this one must have been a clear gain.
+        if gain < 1.5 * error {
             break;
         }
     }
@@ -87,14 +90,14 @@ fn solve_singles(setup: &Setup, rows: &Labelled) -> Result<Solver> {
         term
     });
     let mut solver = Solver::new(setup.target.objective(), without_bins.collect())?;
-    solver.adapt(&rows, knob("S1", 16.0) as usize)?;
+    solver.adapt(&rows, STEPS)?;
     if terms.iter().any(|&(_, is_nested)| is_nested) {
         let all = terms
             .into_iter()
             .zip(solver.terms())
             .map(|((term, is_nested), solved)| if is_nested { term } else { solved });
         solver = solver.with_terms(all.collect())?;
-        solver.adapt(&rows, knob("S2", 24.0) as usize)?;
+        solver.adapt(&rows, STEPS + STEPS / 2)?;
     }
     Ok(solver)
 }
@@ -123,20 +126,11 @@ impl Search<'_> {
     ) -> Result<Trial> {
         let encoding = with_pairs(&self.encoding, &pairs, &self.train)?;
         let (train, test) = (
-            self.setup.labelled(&encoding, &self.train, None)?,
-            self.setup.labelled(&encoding, &self.test, None)?,
+            self.setup.labelled(&encoding, &self.train)?,
+            self.setup.labelled(&encoding, &self.test)?,
         );
         let solver = solve(&train)?;
         let losses = losses(&solver, &test)?;
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "pairs {} size {} passes {} loss {:.5}",
-                pairs.columns().len(),
-                train.features.size,
-                solver.passes(),
-                losses.iter().sum::<f64>() / losses.len() as f64
-            );
-        }
         Ok(Trial { pairs, losses, train, test, solver })
     }
 }
@@ -154,17 +148,12 @@ impl Trial {
                 };
                 let mut other =
                     solver.with_terms(solver.terms().into_iter().map(scaled).collect())?;
-                other.solve(&self.train.in_order(Which::All), knob("S4", 8.0) as usize)?;
+                other.solve(&self.train.in_order(Which::All), STEPS / 2)?;
                 let losses = losses(&other, &self.test)?;
                 let (gain, error) = gain(&best_losses, &losses);
-                if knob("V", 0.0) > 0.0 {
-                    eprintln!(
-                        "penalty {} passes {} gain {gain:.5} error {error:.5}",
-                        penalty * step,
-                        other.passes()
-                    );
-                }
-                if gain <= knob("PEN", 1.0) * error {
+                // A few rows may well lack the rare ones that a stronger penalty would hurt.
+                let doubt = if step > 1.0 { 1.0 + 80.0 / losses.len() as f64 } else { 1.0 };
+                if gain <= doubt * error {
                     break;
                 }
                 (solver, best_losses, penalty) = (other, losses, penalty * step);

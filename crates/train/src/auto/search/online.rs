@@ -5,11 +5,11 @@ use mlkit_files::parallel_map;
 use mlkit_learner::batch::Objective;
 use mlkit_pipeline::Data;
 
+use crate::Result;
 use crate::auto::in_memory;
 use crate::auto::learning::{OnlineSettings, Setup};
 use crate::auto::recipe::{Recipe, Solving};
 use crate::step::{Labelled, Online, Scorer, Which};
-use crate::{Result, knob};
 
 const MOST_PASSES: u32 = 30;
 /// A pass must lower the loss by this share for another to be tried.
@@ -19,19 +19,15 @@ const MOST_SCORES: usize = 1 << 22;
 
 /// Settings that were not searched for.
 pub(in crate::auto) fn plain(recipe: &Recipe, passes: u32) -> OnlineSettings {
-    OnlineSettings {
-        passes,
-        learning_rate: knob("LR", recipe.usual_learning_rate().into()) as f32,
-        sharpness: 1.0,
-    }
+    OnlineSettings { passes, learning_rate: recipe.usual_learning_rate(), sharpness: 1.0 }
 }
 
 pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<OnlineSettings> {
     let usual = plain(&setup.recipe, MOST_PASSES / 3);
     let Some(parts) = setup.splitter.for_choosing(rows)? else { return Ok(usual) };
     let encoding = setup.recipe.encoding(Solving::Online).fit(&in_memory(&parts.train, rows))?;
-    let train = setup.labelled(&encoding, &in_memory(&parts.train, rows), None)?;
-    let test = setup.labelled(&encoding, &in_memory(&parts.test, rows), None)?;
+    let train = setup.labelled(&encoding, &in_memory(&parts.train, rows))?;
+    let test = setup.labelled(&encoding, &in_memory(&parts.test, rows))?;
 
     let (seed, rates) = (setup.seed, [1.0, 3.0].map(|factor| usual.learning_rate * factor));
     // Each rate has weights of its own, so they run side by side only if those are few.
@@ -58,9 +54,6 @@ fn trial(
     for passes in 1..=MOST_PASSES {
         online.pass(train, Which::All)?;
         let (loss, sharpness) = Scored::new(&online, test)?.calibrated();
-        if knob("V", 0.0) > 0.0 {
-            eprintln!("rate {learning_rate} pass {passes} loss {loss:.1} sharp {sharpness}");
-        }
         let is_worth_more = loss < best.0 * (1.0 - LEAST_GAIN);
         if loss < best.0 {
             best = (loss, OnlineSettings { passes, learning_rate, sharpness: sharpness as f32 });
