@@ -1,13 +1,14 @@
 //! Reads the namespaces of a line.
 //!
 //! Finding the words, hashing the names and reading the values are loops of their own, so that each
-//! is tight, and names are hashed as vectors. Whatever is unusual is then mended or refused.
+//! is tight, and the last two work in vectors. Whatever is unusual is then mended or refused.
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
 use mlkit_learner::{DEFAULT_NAMESPACE, FeatureBuffer, Hashing, MAX_VALUE};
 
-use super::number;
+use super::number::{self, LANES};
 use super::words::{Word, Words};
 use crate::Fault;
 use crate::error::quoted;
@@ -34,7 +35,7 @@ impl Span {
 
     /// Its value, if that is a string.
     pub(super) fn category(self, text: &[u8]) -> Option<Range<usize>> {
-        self.value().filter(|value| number::parse(text, value.clone()).is_none())
+        self.value().filter(|value| number::parse(&text[value.clone()]).is_none())
     }
 }
 
@@ -70,12 +71,15 @@ impl Line {
         let (text, count) = (words.text(), self.split(words, hashing)?);
         let spans = &self.spans[..count];
         hashing.features(text, spans, |span| (span.seed, span.name()), &mut self.indices);
-        self.values.resize(count, 0.0);
-        let mut is_usual = true;
-        for Namespace { scale, features, .. } in &self.namespaces {
-            let (spans, values) = (&spans[features.clone()], &mut self.values[features.clone()]);
-            is_usual &= read_values(text, spans, *scale, values);
+        self.values.resize(count.next_multiple_of(LANES), 0.0);
+        let are_named = read_values(text, spans, self.values.as_chunks_mut().0);
+        self.values.truncate(count);
+        for namespace in self.namespaces.iter().filter(|namespace| namespace.scale != 1.0) {
+            let values = &mut self.values[namespace.features.clone()];
+            values.iter_mut().for_each(|value| *value *= namespace.scale);
         }
+        let is_usual = |all, &value: &f32| all & is_in_range(value) & (value != 0.0);
+        let is_usual = self.values.iter().fold(are_named, is_usual);
         if is_usual { Ok(()) } else { self.mend(text, hashing) }
     }
 
@@ -177,19 +181,23 @@ fn find_spans(place: &mut Words<'_, '_>, seed: u32, spans: &mut [Span]) -> usize
     count
 }
 
-/// Writes each feature's value, or NaN if that is no number. Gives whether all have a name, and a
-/// value that is in range and not zero.
-#[inline(never)]
-fn read_values(text: &[u8], spans: &[Span], scale: f32, values: &mut [f32]) -> bool {
-    let mut is_usual = scale != 0.0;
-    for (span, value) in spans.iter().zip(values) {
-        *value = span.value().map_or(scale, |word| {
-            let value = number::parse(text, word).unwrap_or(f32::NAN) * scale;
-            is_usual &= is_in_range(value) & (value != 0.0) & (span.start != span.name_end);
-            value
-        });
-    }
-    is_usual
+/// Writes each feature's value, or NaN if that is no number. Gives whether all have a name.
+#[inline(always)]
+fn read_values(text: &[u8], spans: &[Span], values: &mut [[f32; LANES]]) -> bool {
+    let mut are_named = true;
+    dispatch!(Level::new(), simd => for (spans, values) in spans.chunks(LANES).zip(values) {
+        if spans.iter().all(|span| span.value().is_none()) {
+            *values = [1.0; LANES];
+            continue;
+        }
+        are_named &= spans.iter().all(|span| span.start != span.name_end);
+        let value = |lane: usize| {
+            let span = spans[lane.min(spans.len() - 1)];
+            span.name_end as usize + 1..span.end as usize
+        };
+        number::parse_lanes(simd, text, value, values);
+    });
+    are_named
 }
 
 fn scale<'a>(words: &mut Words<'a, '_>, name: Word<'a>) -> Result<(Word<'a>, f32), Fault> {

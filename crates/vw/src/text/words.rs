@@ -46,7 +46,7 @@ impl<'a> Word<'a> {
     /// The number that it spells, which may not be finite.
     #[inline(always)]
     pub(super) fn number(self) -> Option<f32> {
-        number::parse(self.text, self.start..self.end)
+        number::parse(self.bytes())
     }
 
     /// The finite number that it spells. `role` is what a fault calls it.
