@@ -28,6 +28,7 @@ class Process:
     seconds: float
     peak_mib: float
     stdout: str
+    stderr: str
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def run(*command: str | Path) -> Process:
         if child.returncode:
             sys.exit(f"{stderr.read()}`{' '.join(map(str, command))}` gave {child.returncode}")
         peak_mib = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
-        return Process(seconds, peak_mib, stdout.read())
+        return Process(seconds, peak_mib, stdout.read(), stderr.read())
 
 
 def workload(script: str, *args: str | Path) -> Process:
