@@ -1,9 +1,11 @@
 //! The checks of `cargo xtask ci`. A new one is a function here, and a line in one of the two lists.
 
 mod layers;
+mod readback;
 mod readme;
 mod rust;
 mod scripts;
+mod shards;
 mod tables;
 mod vw;
 
@@ -31,5 +33,9 @@ pub(crate) const FULL: &[Check] = &[
     ("recordings", scripts::recordings),
     ("tables", tables::check),
     ("vw", vw::check),
+    ("shards", shards::corpus),
+    ("tar-readers", shards::readers),
+    ("servers", shards::remote),
+    ("readback", readback::check),
     ("readme", readme::check),
 ];

@@ -234,6 +234,7 @@ impl Dataset {
     pub(super) fn reading(&self) -> Reading {
         Reading {
             options: self.options,
+            is_resumed: false,
             traffic: Arc::new(Traffic::new(Arc::clone(&self.bytes_read))),
         }
     }

@@ -11,6 +11,7 @@ use super::lane::{Cursor, Lane};
 use super::plan::Plan;
 use super::random::{Purpose, Random};
 use super::state::{Identity, damaged};
+use crate::read::Reading;
 use crate::source::Traffic;
 use crate::{Result, Resumable, Sample, SkippedShard, State};
 
@@ -65,7 +66,7 @@ impl Samples {
         if place.cursors.len() != plan.lanes.len() {
             return Err(damaged());
         }
-        let reading = dataset.reading();
+        let reading = Reading { is_resumed: saved.is_some(), ..dataset.reading() };
         let threads = dataset.threads.div_ceil(plan.lanes.len().max(1));
         let lane = |(segments, cursor): (_, &Cursor)| {
             Lane::new(segments, cursor.clone(), reading.clone(), threads)

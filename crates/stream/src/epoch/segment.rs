@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::read::{Depth, Offsets, Reading, ShardReader, shard_totals};
-use crate::shards::Shard;
+use crate::shards::{Part, Shard};
 use crate::tar::BLOCK;
 use crate::{Damage, Error, Result, Sample, SkippedShard};
 
@@ -98,6 +98,9 @@ impl SegmentReader {
                 return Err(Error::Miscounted { shard: self.segment.shard.origin.url(), expected });
             }
             let Some((offsets, sample)) = next else { return Ok(false) };
+            if self.index == 0 && sample.fields.len() == 1 && !offsets.is_empty() {
+                self.ensure_sorted()?;
+            }
             bytes += sample.size() + (sample.fields.len() * BLOCK) as u64;
             batch.push(Item::Sample(
                 Mark { index: self.index, offsets, hash: hash(&sample) },
@@ -107,6 +110,23 @@ impl SegmentReader {
         }
         self.reader = Some(reader);
         Ok(true)
+    }
+
+    /// An unsorted tar starts with a sample of one field, and the proof may come much later. Where
+    /// headers are cheap to read and nothing has vouched for them, look for it now.
+    fn ensure_sorted(&self) -> Result<()> {
+        let Segment { shard, stretch } = &self.segment;
+        let is_counted =
+            stretch.is_some() || shard.listed.is_some() || self.reading.options.skip_damaged;
+        let is_local = |part: &Part| part.location.path().is_some() && !part.location.is_pipe();
+        if is_counted || self.reading.is_resumed || !shard.parts.iter().all(is_local) {
+            return Ok(());
+        }
+        match shard_totals(shard, &self.reading, Depth::Headers) {
+            Err(error) if matches!(error.damage(), Some(Damage::Unsorted(_))) => Err(error),
+            // Any other fault is met in its turn, after the whole samples before it.
+            _ => Ok(()),
+        }
     }
 
     /// A shard is skipped whole or not at all, so it is read through before any sample is given.

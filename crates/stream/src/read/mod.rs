@@ -44,6 +44,8 @@ impl Default for Options {
 pub(crate) struct Reading {
     pub(crate) options: Options,
     pub(crate) traffic: Arc<Traffic>,
+    /// A resumed epoch reads no more than it gives.
+    pub(crate) is_resumed: bool,
 }
 
 /// How much of a shard is wanted.

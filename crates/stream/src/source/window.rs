@@ -14,6 +14,9 @@ use crate::{Damage, Error, Result};
 
 /// Small enough to stay in a core's cache between being read and being parsed.
 const BUFFER: usize = 256 << 10;
+/// Buffers start on a cache line. On AMD processors the kernel copies into them five times as fast
+/// as into what the allocator gives, which is 16 bytes past a page.
+const ALIGNMENT: usize = 64;
 const MOST_SPARE_BUFFERS: usize = 256;
 /// How much to read after a seek: the next header, and perhaps some small members.
 const AFTER_SEEK: usize = 8 << 10;
@@ -48,7 +51,7 @@ impl Traffic {
 
     fn buffer(&self, size: usize) -> Buffer {
         let spare = (size <= BUFFER).then(|| self.spares.lock().ok()?.pop()).flatten();
-        let bytes = spare.unwrap_or_else(|| vec![0; size.max(BUFFER)]);
+        let bytes = spare.unwrap_or_else(|| vec![0; size.max(BUFFER) + ALIGNMENT]);
         Buffer { bytes, home: Arc::downgrade(&self.spares) }
     }
 }
@@ -67,7 +70,7 @@ impl AsRef<[u8]> for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.bytes.len() == BUFFER
+        if self.bytes.len() == BUFFER + ALIGNMENT
             && let Some(home) = self.home.upgrade()
             && let Ok(mut spares) = home.lock()
             && spares.len() < MOST_SPARE_BUFFERS
@@ -178,12 +181,14 @@ impl Window {
         }
         let wanted = need.max(if has_leapt && self.file.is_some() { AFTER_SEEK } else { BUFFER });
         let mut buffer = self.traffic.buffer(wanted);
-        buffer.bytes[..kept].copy_from_slice(&self.bytes);
+        let start = buffer.bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        let room = &mut buffer.bytes[start..start + wanted];
+        room[..kept].copy_from_slice(&self.bytes);
         self.bytes.clear();
 
         let mut filled = kept;
         while filled < wanted && self.failure.is_none() {
-            match self.reader.read(&mut buffer.bytes[filled..wanted]) {
+            match self.reader.read(&mut room[filled..]) {
                 Ok(0) => break,
                 Ok(size) => filled += size,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -193,9 +198,9 @@ impl Window {
         self.end += (filled - kept) as u64;
         // A small shard must not hold on to a whole buffer.
         self.bytes = if filled < BUFFER / 4 {
-            Bytes::copy_from_slice(&buffer.bytes[..filled])
+            Bytes::copy_from_slice(&room[..filled])
         } else {
-            Bytes::from_owner(buffer).slice(..filled)
+            Bytes::from_owner(buffer).slice(start..start + filled)
         };
         if filled >= need { Ok(true) } else { self.failure.take().map_or(Ok(false), Err) }
     }

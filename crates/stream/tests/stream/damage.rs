@@ -91,6 +91,14 @@ fn the_size_limit_can_be_moved() {
 }
 
 #[test]
+fn a_long_unsorted_shard_gives_no_partial_sample() {
+    let members = ["jpg", "txt"].map(|field| (0..3000).map(move |key| format!("{key}.{field}")));
+    let (given, error) =
+        read(&Folder::new().dataset(tar(&members.into_iter().flatten().collect::<Vec<_>>())));
+    assert_eq!((given.len(), error.unwrap().damage()), (0, Some(&Damage::Unsorted("0".into()))));
+}
+
+#[test]
 fn regrouping_mends_an_unsorted_shard() {
     let folder = Folder::new();
     let dataset = folder.dataset(tar(&["b.jpg", "a.jpg", "b.txt", "a.txt"])).regroup(true);
