@@ -6,10 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tokenizers::DecodeOptions;
-use tokenizers::decoders::Decoder as Step;
+use tokenizers::decoders::{Decode, Decoder as Step};
 
-use crate::recipe::{self, Piece, Recipe, Token};
+use crate::definition::{Definition, spellings};
+use crate::recipe::{Piece, Recipe};
 use crate::table::{Joined, Table, Traits};
 use crate::tidy::{self, Cleaner};
 use crate::{CleanUp, Error, IGNORE_ID, Id, Options, Place, Result, Tokenizer};
@@ -38,7 +38,7 @@ pub(crate) enum Method {
     Copy(Recipe),
     /// The table only says which ids to drop.
     Delegate {
-        tokenizer: tokenizers::Tokenizer,
+        definition: Arc<Definition>,
         /// A token only adds to the text, and what it adds depends only on the token before it.
         is_pairwise: bool,
     },
@@ -121,8 +121,8 @@ impl Decoder {
                 let text = vocabulary.mend(recipe, ids, true, joined, mended);
                 without_lead(text, &mut recipe.lead.clone())
             }
-            Method::Delegate { tokenizer, .. } => {
-                *mended = delegate(tokenizer, &vocabulary.kept(ids).collect::<Vec<_>>())?;
+            Method::Delegate { definition, .. } => {
+                *mended = delegate(definition, &vocabulary.kept(ids).collect::<Vec<_>>())?;
                 traits = Traits::UNTIDY;
                 mended
             }
@@ -163,11 +163,12 @@ impl fmt::Debug for Decoder {
 }
 
 impl Vocabulary {
-    fn new(Tokenizer { inner, special }: &Tokenizer, options: Options) -> tokenizers::Result<Self> {
+    fn new(tokenizer: &Tokenizer, options: Options) -> tokenizers::Result<Self> {
+        let Tokenizer { definition, special } = tokenizer;
         let (tokens, steps, recipe) =
-            (recipe::vocabulary(inner), recipe::steps(inner), Recipe::of(inner));
+            (&definition.tokens, definition.steps(), Recipe::of(definition));
         let table = |is_first| -> tokenizers::Result<Table> {
-            let piece = |token: &Token| match &recipe {
+            let piece = |token| match &recipe {
                 Some(recipe) => recipe.piece(token, is_first),
                 None => Ok(Piece::default()),
             };
@@ -183,14 +184,16 @@ impl Vocabulary {
 
         let is_pairwise = || match steps.as_slice() {
             [Step::CTC(_)] => true,
-            [Step::BPE(step)] => tokens.iter().flatten().all(|Token { spelling, .. }| {
+            [Step::BPE(step)] => spellings(tokens).all(|(spelling, _)| {
                 !spelling.strip_suffix(&step.suffix).unwrap_or(spelling).contains(&step.suffix)
             }),
             _ => false,
         };
         let method = match recipe {
             Some(recipe) => Method::Copy(recipe),
-            None => Method::Delegate { tokenizer: inner.clone(), is_pairwise: is_pairwise() },
+            None => {
+                Method::Delegate { definition: Arc::clone(definition), is_pairwise: is_pairwise() }
+            }
         };
         let cleans_up = match options.clean_up {
             CleanUp::WordPiece => steps.iter().any(|step| matches!(step, Step::WordPiece(_))),
@@ -233,7 +236,7 @@ impl Vocabulary {
             return joined.plain_text().unwrap_or_default();
         }
         if !recipe.byte_fallback {
-            push_lossy(joined.bytes(), mended);
+            joined.drain_lossy(mended);
             return mended;
         }
         // With byte fallback, one broken character spoils the whole run of byte tokens around it.
@@ -250,21 +253,6 @@ impl Vocabulary {
     }
 }
 
-/// As `String::from_utf8_lossy`, into a buffer.
-pub(crate) fn push_lossy(mut bytes: &[u8], out: &mut String) {
-    loop {
-        match simdutf8::compat::from_utf8(bytes) {
-            Ok(text) => return out.push_str(text),
-            Err(error) => {
-                let (valid, rest) = bytes.split_at(error.valid_up_to());
-                out.push_str(simdutf8::basic::from_utf8(valid).unwrap_or_default());
-                out.push(char::REPLACEMENT_CHARACTER);
-                bytes = &rest[error.error_len().unwrap_or(rest.len())..];
-            }
-        }
-    }
-}
-
 /// Takes the lead off the start of `text`, and leaves in it what is still to be taken off.
 #[inline]
 pub(crate) fn without_lead<'a>(mut text: &'a str, lead: &mut Option<(char, usize)>) -> &'a str {
@@ -278,12 +266,14 @@ pub(crate) fn without_lead<'a>(mut text: &'a str, lead: &mut Option<(char, usize
 }
 
 /// Lets `tokenizers` decode the ids.
-pub(crate) fn delegate(tokenizer: &tokenizers::Tokenizer, ids: &[u32]) -> Result<String> {
-    if ids.is_empty() {
+pub(crate) fn delegate(definition: &Definition, ids: &[u32]) -> Result<String> {
+    let Some(decoder) = definition.decoder.as_ref().filter(|_| !ids.is_empty()) else {
         return Ok(String::new());
-    }
+    };
+    let tokens = ids.iter().filter_map(|&id| definition.tokens[id as usize].as_ref());
+    let tokens = tokens.map(|token| token.spelling.clone()).collect();
     // Its `Strip` panics on a token that is shorter than what it is to strip.
-    catch_unwind(AssertUnwindSafe(|| tokenizer.decode(ids, &DecodeOptions::keep_specials())))
+    catch_unwind(AssertUnwindSafe(|| decoder.decode(tokens)))
         .unwrap_or_else(|_| Err("it cannot take these tokens".into()))
         .map_err(|source| Error::Decoder { place: Box::default(), source })
 }

@@ -26,6 +26,7 @@
 //! Invariant: before clean-up and stripping, the text is what `tokenizers` gives for the same ids.
 
 mod decoder;
+mod definition;
 mod error;
 mod files;
 #[cfg(feature = "hub")]
@@ -40,6 +41,7 @@ mod stream;
 mod table;
 mod tidy;
 mod tokenizer;
+mod utf8;
 
 pub use decoder::Decoder;
 pub use error::{Error, Place, Result};

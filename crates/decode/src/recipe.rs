@@ -2,13 +2,17 @@
 //!
 //! Invariant: nothing here knows the [`Options`](crate::Options).
 
+use std::borrow::Cow;
+
 use tokenizers::decoders::{Decode, Decoder as Step};
-use tokenizers::pipeline::Model;
+use tokenizers::piece_normalizers::PrependScheme;
+
+use crate::definition::{Definition, Token};
 
 /// A token's share of the text.
 #[derive(Default)]
-pub(crate) struct Piece {
-    pub(crate) bytes: Vec<u8>,
+pub(crate) struct Piece<'a> {
+    pub(crate) bytes: Cow<'a, [u8]>,
     /// Whether it was spelled like `<0x0A>`, for a decoder with byte fallback.
     pub(crate) is_fallback: bool,
 }
@@ -27,30 +31,14 @@ pub(crate) struct Recipe {
     spaced: bool,
 }
 
-/// The steps of the tokenizer's decoder, with sequences laid flat.
-pub(crate) fn steps(tokenizer: &tokenizers::Tokenizer) -> Vec<&Step> {
-    fn flat(step: &Step) -> Vec<&Step> {
-        match step {
-            Step::Sequence(steps) => steps.iter().flat_map(flat).collect(),
-            step => vec![step],
-        }
-    }
-    tokenizer.get_decoder().map(flat).unwrap_or_default()
-}
-
-/// Such a model holds bytes, and `tokenizers` never runs its decoder.
-fn holds_bytes(tokenizer: &tokenizers::Tokenizer) -> bool {
-    matches!(tokenizer.get_model(), Model::BPE(model) if model.is_byte_level())
-}
-
 impl Recipe {
     /// None if a token's text can depend on its neighbours.
-    pub(crate) fn of(tokenizer: &tokenizers::Tokenizer) -> Option<Self> {
-        if holds_bytes(tokenizer) {
+    pub(crate) fn of(definition: &Definition) -> Option<Self> {
+        if definition.holds_bytes {
             return Some(Self { byte_level: true, ..Self::default() });
         }
-        let mut recipe = Self { spaced: tokenizer.get_decoder().is_none(), ..Self::default() };
-        let mut steps = steps(tokenizer).into_iter().peekable();
+        let mut recipe = Self { spaced: definition.decoder.is_none(), ..Self::default() };
+        let mut steps = definition.steps().into_iter().peekable();
         let is_local = |step: &&Step| {
             matches!(step, Step::Replace(_) | Step::Metaspace(_) | Step::WordPiece(_))
         };
@@ -73,53 +61,53 @@ impl Recipe {
     }
 
     /// The piece of a token that starts a text, or of one that follows another.
-    pub(crate) fn piece(&self, token: &Token, is_first: bool) -> tokenizers::Result<Piece> {
-        let text = |text: String| Piece { bytes: text.into_bytes(), is_fallback: false };
-        if token.is_literal {
-            return Ok(text(token.spelling.clone()));
-        }
-        let mut tokens = vec![String::new(); usize::from(!is_first)];
-        tokens.push(token.spelling.clone());
-        let mut tokens =
-            self.steps.iter().try_fold(tokens, |tokens, step| step.decode_chain(tokens))?;
-        let spelling = tokens.pop().unwrap_or_default();
+    pub(crate) fn piece<'a>(
+        &self,
+        token: &'a Token,
+        is_first: bool,
+    ) -> tokenizers::Result<Piece<'a>> {
+        let spelling = Cow::Borrowed(token.spelling.as_str());
+        let text =
+            self.steps.iter().try_fold(spelling, |text, step| apply(step, text, is_first))?;
         if self.byte_level
-            && let Some(bytes) = spelling.chars().map(byte_of).collect()
+            && !token.is_literal
+            && let Some(bytes) = text.chars().map(byte_of).collect()
         {
             return Ok(Piece { bytes, is_fallback: false });
         }
         if self.byte_fallback
-            && let Some(byte) = fallback_byte(&spelling)
+            && let Some(byte) = fallback_byte(&text)
         {
-            return Ok(Piece { bytes: vec![byte], is_fallback: true });
+            return Ok(Piece { bytes: vec![byte].into(), is_fallback: true });
         }
-        Ok(text(if self.spaced && !is_first { format!(" {spelling}") } else { spelling }))
+        let bytes = match text {
+            text if self.spaced && !is_first => [b" ", text.as_bytes()].concat().into(),
+            Cow::Borrowed(text) => text.as_bytes().into(),
+            Cow::Owned(text) => text.into_bytes().into(),
+        };
+        Ok(Piece { bytes, is_fallback: false })
     }
 }
 
-/// An entry of the vocabulary.
-#[derive(Clone)]
-pub(crate) struct Token {
-    pub(crate) spelling: String,
-    /// The decoder does not see it.
-    is_literal: bool,
-}
-
-/// The tokens by id, with gaps where the vocabulary has them.
-pub(crate) fn vocabulary(tokenizer: &tokenizers::Tokenizer) -> Vec<Option<Token>> {
-    let mut tokens = Vec::new();
-    let is_literal = holds_bytes(tokenizer);
-    let learned = tokenizer.get_vocab(false).map(|(spelling, id)| (id, spelling, false));
-    let added = tokenizer.get_added_vocabulary().get_added_tokens_decoder();
-    let added = added.filter_map(|(id, _)| Some((id, tokenizer.id_to_token(id)?, is_literal)));
-    for (id, spelling, is_literal) in learned.chain(added) {
-        let id = id as usize;
-        tokens.resize(tokens.len().max(id + 1), None);
-        if !is_literal || tokens[id].is_none() {
-            tokens[id] = Some(Token { spelling, is_literal });
+/// What a step makes of one token. Tokens that it merely spaces are not worth a call to it.
+fn apply<'a>(step: &Step, token: Cow<'a, str>, is_first: bool) -> tokenizers::Result<Cow<'a, str>> {
+    let is_word = |text: &str| !text.contains([' ', '.', '?', '!', ',', '\'']);
+    Ok(match step {
+        Step::Metaspace(step) if !token.contains(step.get_replacement()) => token,
+        Step::Metaspace(step) => {
+            let is_prepended = is_first && step.prepend_scheme != PrependScheme::Never;
+            token.replace(step.get_replacement(), if is_prepended { "" } else { " " }).into()
         }
-    }
-    tokens
+        Step::WordPiece(_) if is_first && is_word(&token) => token,
+        Step::WordPiece(step) if is_word(&token) => token
+            .strip_prefix(&step.prefix)
+            .map_or_else(|| [" ", &token].concat(), str::to_owned)
+            .into(),
+        step => {
+            let tokens = (!is_first).then(String::new).into_iter().chain([token.into_owned()]);
+            step.decode_chain(tokens.collect())?.pop().unwrap_or_default().into()
+        }
+    })
 }
 
 /// GPT-2's alphabet: printable Latin-1 stands for itself, and the other bytes, in order, for the

@@ -2,9 +2,10 @@
 
 use std::mem;
 
-use crate::decoder::{Method, delegate, push_lossy, without_lead};
+use crate::decoder::{Method, delegate, without_lead};
 use crate::table::{Joined, Traits};
 use crate::tidy::{self, Cleaner};
+use crate::utf8::{push_lossy, unfinished_len};
 use crate::{Decoder, Id, Result};
 
 /// Gives text as soon as no later id can change it. The pieces join to [`Decoder::decode`]'s text.
@@ -122,28 +123,18 @@ impl Stream {
                 };
                 untidy.push_str(without_lead(text, lead));
             }
-            Method::Delegate { tokenizer, is_pairwise: true } if !ids.is_empty() => {
+            Method::Delegate { definition, is_pairwise: true } if !ids.is_empty() => {
                 // The last id stays, as the neighbour of the next.
                 let given = usize::from(mem::replace(has_joined, true));
-                let given = delegate(tokenizer, &ids[..given])?.len();
-                untidy.push_str(&delegate(tokenizer, ids)?[given..]);
+                let given = delegate(definition, &ids[..given])?.len();
+                untidy.push_str(&delegate(definition, ids)?[given..]);
                 ids.drain(..ids.len() - 1);
             }
-            Method::Delegate { tokenizer, .. } if is_end => {
-                untidy.push_str(&delegate(tokenizer, ids)?)
+            Method::Delegate { definition, .. } if is_end => {
+                untidy.push_str(&delegate(definition, ids)?)
             }
             Method::Delegate { .. } => {}
         }
         Ok(())
-    }
-}
-
-/// How many of the last bytes start a character that more bytes could finish.
-fn unfinished_len(bytes: &[u8]) -> usize {
-    let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
-    if str::from_utf8(tail).is_err_and(|error| error.error_len().is_none()) {
-        tail.len()
-    } else {
-        0
     }
 }

@@ -3,13 +3,17 @@
 //! The loop over ids has no branch that depends on what a token is. It gathers the tokens' traits
 //! instead, and the few rows that need more are dealt with afterwards.
 
-use std::ops::{BitOr, Range};
+use std::ops::BitOr;
+use std::slice;
 
 use crate::recipe::Piece;
+use crate::utf8::{is_continuation, push_lossy, unfinished_len};
 use crate::{IGNORE_ID, Id, tidy};
 
-/// A piece is copied as this many bytes, of which the next piece overwrites the surplus.
-const STRIDE: usize = 32;
+/// The size of a slot. It is copied whole, and the next piece overwrites the surplus.
+const STRIDE: usize = 16;
+/// How much the check of UTF-8 takes at once. With less, it goes a byte at a time.
+const VECTOR: usize = 64;
 
 /// What is notable of a token, or of any token of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +28,8 @@ impl Traits {
     const PARTIAL: Self = Self(4);
     pub(crate) const FALLBACK: Self = Self(8);
     pub(crate) const UNTIDY: Self = Self(16);
+    /// Its piece does not fit in a slot.
+    const LONG: Self = Self(32);
 
     #[inline]
     pub(crate) fn has(self, any: Self) -> bool {
@@ -44,23 +50,33 @@ impl BitOr for Traits {
     }
 }
 
+/// A short piece, or the index of a long one; then the length of that, and the traits.
 #[derive(Clone, Copy)]
-struct Slot {
-    start: u32,
-    len: u16,
-    traits: Traits,
-}
+#[repr(align(16))]
+struct Slot([u8; STRIDE]);
 
 impl Slot {
-    const FOREIGN: Self = Self::empty(Traits(Traits::DROPPED.0 | Traits::FOREIGN.0));
+    const LONGEST: usize = STRIDE - 2;
 
-    const fn empty(traits: Traits) -> Self {
-        Self { start: 0, len: 0, traits }
+    fn new(contents: &[u8], traits: Traits) -> Self {
+        let mut slot = [0; STRIDE];
+        slot[..contents.len()].copy_from_slice(contents);
+        (slot[STRIDE - 2], slot[STRIDE - 1]) = (contents.len() as u8, traits.0);
+        Self(slot)
     }
 
     #[inline]
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.start as usize + usize::from(self.len)
+    fn len(&self) -> usize {
+        self.0[STRIDE - 2].into()
+    }
+
+    #[inline]
+    fn traits(&self) -> Traits {
+        Traits(self.0[STRIDE - 1])
+    }
+
+    fn index(&self) -> usize {
+        usize::from_ne_bytes(std::array::from_fn(|byte| self.0[byte]))
     }
 }
 
@@ -68,94 +84,113 @@ impl Slot {
 pub(crate) struct Table {
     /// From [`IGNORE_ID`] up. The last stands for all other ids.
     slots: Vec<Slot>,
-    /// The pieces end to end, and a stride of padding.
-    bytes: Vec<u8>,
+    long_pieces: Vec<Vec<u8>>,
 }
 
 impl Table {
     /// Takes the pieces in the order of their ids.
-    pub(crate) fn new(
-        pieces: impl Iterator<Item = tokenizers::Result<Option<Piece>>>,
-    ) -> tokenizers::Result<Self> {
-        let mut slots = vec![Slot::FOREIGN; IGNORE_ID.unsigned_abs() as usize];
-        let mut bytes = Vec::new();
+    pub(crate) fn new<'a, E>(
+        pieces: impl Iterator<Item = Result<Option<Piece<'a>>, E>>,
+    ) -> Result<Self, E> {
+        let foreign = Slot::new(&[], Traits::DROPPED | Traits::FOREIGN);
+        let mut slots = vec![foreign; IGNORE_ID.unsigned_abs() as usize];
+        let mut long_pieces = Vec::new();
         for piece in pieces {
-            let Some(piece) = piece? else {
-                slots.push(Slot::FOREIGN);
+            let Some(Piece { bytes, is_fallback }) = piece? else {
+                slots.push(foreign);
                 continue;
             };
-            let traits = Traits::PARTIAL.when(str::from_utf8(&piece.bytes).is_err())
-                | Traits::FALLBACK.when(piece.is_fallback)
-                | Traits::UNTIDY.when(tidy::is_untidy(&piece.bytes));
-            let len = piece.bytes.len().try_into().map_err(|_| "a token is over 65,535 bytes")?;
-            slots.push(Slot { start: bytes.len().try_into()?, len, traits });
-            bytes.extend(piece.bytes);
+            let traits = Traits::PARTIAL.when(str::from_utf8(&bytes).is_err())
+                | Traits::FALLBACK.when(is_fallback)
+                | Traits::UNTIDY.when(tidy::is_untidy(&bytes));
+            if bytes.len() <= Slot::LONGEST {
+                slots.push(Slot::new(&bytes, traits));
+            } else {
+                slots.push(Slot::new(&long_pieces.len().to_ne_bytes(), traits | Traits::LONG));
+                long_pieces.push(bytes.into_owned());
+            }
         }
-        slots.push(Slot::FOREIGN);
-        bytes.extend([0; STRIDE]);
-        Ok(Self { slots, bytes })
+        slots.push(foreign);
+        Ok(Self { slots, long_pieces })
     }
 
     /// Makes the id leave no text. One past the vocabulary stays foreign.
     pub(crate) fn drop_id(&mut self, id: i64) {
         let index = self.index(id);
         if index + 1 < self.slots.len() {
-            self.slots[index] = Slot::empty(Traits::DROPPED);
+            self.slots[index] = Slot::new(&[], Traits::DROPPED);
         }
     }
 
     #[inline]
     fn index(&self, id: impl Id) -> usize {
-        let id = i64::try_from(id.widen()).unwrap_or(i64::MAX);
-        (id.wrapping_sub(IGNORE_ID) as u64).min(self.slots.len() as u64 - 1) as usize
+        position(id).min(self.slots.len() - 1)
     }
 
     #[inline]
     pub(crate) fn traits(&self, id: impl Id) -> Traits {
-        self.slots[self.index(id)].traits
+        self.slots[self.index(id)].traits()
     }
 
     /// Adds the pieces of `ids` to `out`.
     #[inline]
     pub(crate) fn append<I: Id>(&self, ids: &[I], out: &mut Joined) {
-        let (mut end, mut traits) = (out.len, out.traits);
-        let mut room = out.bytes.as_mut_slice();
+        let mut ids = ids.iter();
+        loop {
+            out.make_room(ids.len() * STRIDE + VECTOR);
+            let Some(long) = self.append_short(&mut ids, out) else { return };
+            let piece = &self.long_pieces[long.index()];
+            out.make_room(piece.len());
+            out.bytes[out.len..][..piece.len()].copy_from_slice(piece);
+            out.len += piece.len();
+        }
+    }
+
+    /// Stops at a long piece, and gives its slot. A loop that calls nothing stays in registers.
+    #[inline]
+    fn append_short<I: Id>(&self, ids: &mut slice::Iter<I>, out: &mut Joined) -> Option<&Slot> {
+        let (foreign, slots) = self.slots.split_last()?;
+        let (mut end, mut traits, mut long) = (out.len, out.traits, None);
+        let room = out.bytes.as_mut_slice();
         for &id in ids {
-            let slot = self.slots[self.index(id)];
-            let piece = slot.range();
-            match room.get_mut(end..end + STRIDE) {
-                Some(room) if slot.len as usize <= STRIDE => {
-                    room.copy_from_slice(&self.bytes[piece.start..piece.start + STRIDE]);
-                }
-                _ => room = write_at(&mut out.bytes, end, &self.bytes[piece]),
+            let slot = slots.get(position(id)).unwrap_or(foreign);
+            traits = traits | slot.traits();
+            if slot.traits().has(Traits::LONG) {
+                long = Some(slot);
+                break;
             }
-            end += slot.len as usize;
-            traits = traits | slot.traits;
+            room[end..end + STRIDE].copy_from_slice(&slot.0);
+            end += slot.len();
         }
         (out.len, out.traits) = (end, traits);
+        long
     }
 }
 
-#[cold]
-fn write_at<'a>(bytes: &'a mut Vec<u8>, start: usize, piece: &[u8]) -> &'a mut [u8] {
-    let end = start + piece.len();
-    if bytes.len() < end + STRIDE {
-        bytes.resize(2 * (end + STRIDE), 0);
-    }
-    bytes[start..end].copy_from_slice(piece);
-    bytes
+/// Where an id's slot is, if it has one.
+#[inline]
+fn position(id: impl Id) -> usize {
+    let id = i64::try_from(id.widen()).unwrap_or(i64::MAX);
+    usize::try_from(id.wrapping_sub(IGNORE_ID) as u64).unwrap_or(usize::MAX)
 }
 
 /// Whole pieces, end to end.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Joined {
-    /// Longer than `len`, to leave room for a stride.
+    /// Longer than `len` by at least a vector.
     bytes: Vec<u8>,
     len: usize,
     traits: Traits,
 }
 
 impl Joined {
+    #[inline]
+    fn make_room(&mut self, room: usize) {
+        if self.bytes.len() < self.len + room {
+            self.bytes.resize(self.len + room, 0);
+        }
+    }
+
     #[inline]
     pub(crate) fn clear(&mut self) {
         (self.len, self.traits) = (0, Traits::default());
@@ -179,5 +214,25 @@ impl Joined {
         // `Table::new` marks each piece that is not UTF-8. UTF-8 joined to UTF-8 is UTF-8.
         (!self.traits.has(Traits::PARTIAL))
             .then(|| unsafe { str::from_utf8_unchecked(self.bytes()) })
+    }
+
+    /// Adds the text to `out` as [`push_lossy`] would, and empties this.
+    ///
+    /// A model's output breaks characters where it is cut, at its ends. With those set aside, the
+    /// rest nearly always passes the quick check.
+    pub(crate) fn drain_lossy(&mut self, out: &mut String) {
+        let start = self.bytes().iter().take_while(|&&byte| is_continuation(byte)).count();
+        let end = self.len - unfinished_len(&self.bytes()[start..]);
+        out.extend(std::iter::repeat_n(char::REPLACEMENT_CHARACTER, start));
+        self.bytes[end..end + VECTOR].fill(0);
+        let len = end - start;
+        match simdutf8::basic::from_utf8(&self.bytes[start..][..len.next_multiple_of(VECTOR)]) {
+            Ok(padded) => out.push_str(&padded[..len]),
+            Err(_) => push_lossy(&self.bytes[start..end], out),
+        }
+        if end < self.len {
+            out.push(char::REPLACEMENT_CHARACTER);
+        }
+        self.clear();
     }
 }

@@ -5,13 +5,15 @@ use memchr::memchr_iter;
 /// What is left of `n't`, `'m`, `'s`, `'ve` and `'re` after the apostrophe.
 const ENDINGS: [&str; 4] = ["m", "s", "ve", "re"];
 
+#[inline]
 pub(crate) fn is_space(letter: char) -> bool {
     letter.is_whitespace() || ('\x1c'..='\x1f').contains(&letter)
 }
 
 #[inline]
 pub(crate) fn strip(text: &str) -> &str {
-    text.trim_matches(is_space)
+    // Many texts start with one space, too irregularly to branch on.
+    text[usize::from(text.as_bytes().first() == Some(&b' '))..].trim_matches(is_space)
 }
 
 fn is_spaced_mark(pair: &[u8]) -> bool {

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
 
+use crate::definition::{Definition, spellings};
 use crate::side_files::{SIDE_FILES, special_tokens};
 use crate::{Error, Result};
 
@@ -15,7 +17,7 @@ pub(crate) const TOKENIZER_FILE: &str = "tokenizer.json";
 /// A model's vocabulary and way of joining tokens. Give it to [`Decoder::new`](crate::Decoder::new).
 #[derive(Clone)]
 pub struct Tokenizer {
-    pub(crate) inner: tokenizers::Tokenizer,
+    pub(crate) definition: Arc<Definition>,
     pub(crate) special: BTreeSet<u32>,
 }
 
@@ -52,7 +54,7 @@ impl Tokenizer {
     ///
     /// # Errors
     ///
-    /// If `tokenizers` does not understand it.
+    /// If it has no vocabulary, or `tokenizers` does not understand its decoder or added tokens.
     pub fn from_json(json: &str) -> Result<Self> {
         Self::parse(json, "the JSON given")
     }
@@ -60,15 +62,23 @@ impl Tokenizer {
     /// Makes more tokens special, by their spelling. Those that the vocabulary lacks are passed over.
     #[must_use]
     pub fn with_special_tokens(mut self, tokens: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let ids = tokens.into_iter().filter_map(|token| self.inner.token_to_id(token.as_ref()));
-        self.special.extend(ids);
+        let Definition { tokens: vocabulary, added, .. } = &*self.definition;
+        let mut learned = BTreeSet::new();
+        for token in tokens {
+            match added.get(token.as_ref()) {
+                Some(&id) => self.special.insert(id),
+                None => learned.insert(token.as_ref().to_owned()),
+            };
+        }
+        let named = spellings(vocabulary).filter(|&(spelling, _)| learned.contains(spelling));
+        self.special.extend(named.map(|(_, id)| id));
         self
     }
 
     fn parse(json: &str, origin: impl fmt::Display) -> Result<Self> {
-        tokenizers::from_str(json)
-            .map(Self::from)
-            .map_err(|source| Error::Tokenizer { origin: origin.to_string(), source })
+        let definition = Definition::parse(json)
+            .map_err(|source| Error::Tokenizer { origin: origin.to_string(), source })?;
+        Ok(Self { special: definition.special.clone(), definition: Arc::new(definition) })
     }
 
     fn from_file(path: &Path) -> Result<Self> {
@@ -90,24 +100,22 @@ impl Tokenizer {
     }
 }
 
-impl From<tokenizers::Tokenizer> for Tokenizer {
-    fn from(inner: tokenizers::Tokenizer) -> Self {
-        let added = inner.get_added_vocabulary().get_added_tokens_decoder();
-        let special = added.filter(|(_, token)| token.special).map(|(id, _)| id);
-        // Many files keep the default of `[PAD]` as 0 where 0 is some other token.
-        let pad = inner
-            .get_padding()
-            .filter(|padding| inner.token_to_id(&padding.pad_token) == Some(padding.pad_id));
-        let special = special.chain(pad.map(|padding| padding.pad_id)).collect();
-        Self { inner, special }
+impl TryFrom<&tokenizers::Tokenizer> for Tokenizer {
+    type Error = Error;
+
+    fn try_from(loaded: &tokenizers::Tokenizer) -> Result<Self> {
+        let origin = "the tokenizer given".to_owned();
+        Self::from_json(
+            &tokenizers::to_json(loaded).map_err(|source| Error::Tokenizer { origin, source })?,
+        )
     }
 }
 
 impl fmt::Debug for Tokenizer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tokenizer")
-            .field("tokens", &self.inner.get_vocab_size(true))
-            .field("decoder", &self.inner.get_decoder())
+            .field("tokens", &self.definition.tokens.len())
+            .field("decoder", &self.definition.decoder)
             .finish_non_exhaustive()
     }
 }

@@ -1,7 +1,7 @@
 //! On random ids, one-shot decoding agrees with `tokenizers`, and streaming with one-shot decoding.
 
 use mlkit_decode::tokenizers::{self, DecodeOptions};
-use mlkit_decode::{IGNORE_ID, Options};
+use mlkit_decode::{Decoder, IGNORE_ID, Options, Tokenizer};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rstest::rstest;
@@ -11,6 +11,17 @@ use crate::samples::{self, decoder, raw, words};
 
 fn sequence(steps: Value) -> Value {
     words(json!({"type": "Sequence", "decoders": steps}))
+}
+
+/// Adds a token that the model has, and a new one that declares a wrong id.
+fn with_normalized_additions(mut json: Value) -> Value {
+    json["normalizer"] = json!({"type": "Prepend", "prepend": "▁"});
+    for content in ["z", "<new>"] {
+        let mut token = samples::added(9000, content, false);
+        token["normalized"] = true.into();
+        json["added_tokens"].as_array_mut().unwrap().push(token);
+    }
+    json
 }
 
 /// Clean-up and stripping, as transformers and Python spell them.
@@ -29,6 +40,8 @@ fn tidied(text: &str) -> String {
 #[case::byte_fallback(samples::byte_fallback())]
 #[case::unigram(samples::unigram())]
 #[case::word_piece(samples::word_piece())]
+#[case::normalized_additions(with_normalized_additions(samples::byte_fallback()))]
+#[case::normalized_bytes(with_normalized_additions(samples::byte_level()))]
 #[case::no_decoder(words(Value::Null))]
 #[case::word_endings(words(json!({"type": "BPEDecoder", "suffix": "</w>"})))]
 #[case::endings_inside_words(words(json!({"type": "BPEDecoder", "suffix": "a"})))]
@@ -46,8 +59,12 @@ fn tidied(text: &str) -> String {
 fn every_way_gives_the_same_text(#[case] json: Value) {
     let oracle = tokenizers::from_str(&json.to_string()).unwrap();
     let size = oracle.get_vocab_size(true) as i64;
-    let decoders = [raw().skip_special_tokens(false), raw(), Options::scrolls()]
-        .map(|options| decoder(&json, options));
+    let converted = Decoder::new(&Tokenizer::try_from(&oracle).unwrap(), raw()).unwrap();
+    let decoders = [
+        decoder(&json, raw().skip_special_tokens(false)),
+        converted,
+        decoder(&json, Options::scrolls()),
+    ];
     // The last tokens are the longer ones, and these are the bytes of `é`, `€` and a space.
     let telling = prop::sample::select(vec![0xc3, 0xa9, 0xe2, 0x82, 0xac, 0x20]);
     let bytes =

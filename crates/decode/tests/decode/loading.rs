@@ -67,3 +67,10 @@ fn what_is_no_tokenizer_is_refused() {
         assert!(matches!(Tokenizer::from_json(json), Err(Error::Tokenizer { .. })), "{json}");
     }
 }
+
+#[test]
+fn steps_of_encoding_that_tokenizers_refuses_do_not_matter() {
+    let mut json = unigram();
+    json["pre_tokenizer"] = json!({"type": "NotYetInvented"});
+    assert_eq!(decoder(&json, Options::default()).decode(&[3, 4]).unwrap(), "Hello world");
+}

@@ -25,7 +25,7 @@ fn numbered(tokens: impl IntoIterator<Item: Into<String>>) -> Map<String, Value>
     tokens.into_iter().zip(0..).map(|(token, id)| (token.into(), json!(id))).collect()
 }
 
-fn added(id: usize, content: &str, special: bool) -> Value {
+pub(crate) fn added(id: usize, content: &str, special: bool) -> Value {
     json!({
         "id": id, "content": content, "special": special,
         "single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
