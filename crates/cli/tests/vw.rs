@@ -43,9 +43,9 @@ fn a_line_on_an_open_pipe_is_answered_at_once(#[values("", "--onethread")] flag:
     let mut child = command.spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-    for (line, answer) in [("1 'first| x\n", "0 first"), ("'second| x\n", "0.506931 second")] {
-        input.write_all(line.as_bytes()).unwrap();
-        assert_eq!(answers.next().unwrap().unwrap()[..4], answer[..4]);
+    for tag in ["first", "second"] {
+        writeln!(input, "0 '{tag}| x").unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), format!("0 {tag}"));
     }
     input.write_all(b"yes | x\n").unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));

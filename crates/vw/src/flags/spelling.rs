@@ -1,7 +1,7 @@
 //! Settings as flags, for people to read.
 
 use itertools::Itertools;
-use mlkit_learner::{Link, Loss, UpdateRule};
+use mlkit_learner::{LinearSettings, Link, Loss, UpdateRule};
 
 use crate::report::General;
 use crate::{Affix, PerNamespace, Settings, Task, TextSettings};
@@ -9,7 +9,7 @@ use crate::{Affix, PerNamespace, Settings, Task, TextSettings};
 /// The flags that shape a model's predictions and updates, each after a space. The size of the
 /// table and the n-grams have lines of their own in a readable model.
 pub(crate) fn spell(Settings { text, linear, task }: &Settings) -> String {
-    let (default, rule) = (mlkit_learner::LinearSettings::with_rule(linear.rule), linear.rule);
+    let (default, rule) = (LinearSettings::with_rule(linear.rule), linear.rule);
     let mut flags = Vec::new();
     match *task {
         Task::Regression => {}
@@ -28,13 +28,13 @@ pub(crate) fn spell(Settings { text, linear, task }: &Settings) -> String {
         };
         flags.push(format!("{flag} {}", spell_cross(term, text)));
     }
-    let affixes = text.affixes.iter().map(|&Affix { namespace, is_prefix, len }| {
+    let mut affixes = text.affixes.iter().map(|&Affix { namespace, is_prefix, len }| {
         format!("{}{len}{}", if is_prefix { '+' } else { '-' }, spell_bytes(&[namespace]))
     });
     let crossed_only =
         linear.crossed_only.iter().copied().filter(|&byte| text.name_of(byte).is_none());
     let lists = [
-        ("affix", { affixes }.join(",")),
+        ("affix", affixes.join(",")),
         ("ignore", spell_bytes(&text.ignore)),
         ("keep", spell_bytes(&text.keep)),
         ("ignore_linear", spell_bytes(&crossed_only.collect_vec())),

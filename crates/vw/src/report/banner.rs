@@ -1,7 +1,7 @@
 //! What a run says of its settings.
 
 use itertools::{Itertools, chain};
-use mlkit_learner::{Link, WILDCARD};
+use mlkit_learner::WILDCARD;
 
 use super::{General, Log};
 use crate::batch::NamespaceSet;
@@ -53,8 +53,8 @@ pub(crate) fn describe_learner(
             ClassOutput::Probabilities => ("oaa-prob", "MULTICLASS", "SCALARS"),
         },
     };
-    let link: Link = linear.link;
-    log.say(format_args!("Enabled learners: gd, scorer-{}, {layers}", flags::spell_link(link)));
+    let link = flags::spell_link(linear.link);
+    log.say(format_args!("Enabled learners: gd, scorer-{link}, {layers}"));
     log.say(format_args!("Input label = {label}\nOutput pred = {prediction}"));
 }
 

@@ -232,12 +232,9 @@ impl<D: Dialect> Worker for Trainer<D> {
     }
 
     fn end_pass(&mut self, log: &mut Log<'_>) -> Result<()> {
-        let examples = self.session.totals().seen.examples;
+        let examples = self.session.totals().seen.examples - self.progress.counters.seen.examples;
         let replaces_model = self.learns && self.output.model.is_some() && examples > 0;
-        if self.labelled == 0
-            && (self.must_learn
-                || replaces_model && self.progress.counters.seen.examples != examples)
-        {
+        if self.labelled == 0 && (self.must_learn || replaces_model) {
             return Err(Error::NoLabels { examples });
         }
         let held_out = self.session.end_pass();

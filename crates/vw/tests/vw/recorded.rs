@@ -124,7 +124,7 @@ fn its_model_is_refused_wherever_it_is_cut(#[values("crosses", "derived")] name:
     // The loss of the last few weights, to the byte, cannot be told from chance.
     let accepted = (0..whole.len()).filter(is_accepted).collect_vec();
     let is_among_the_last =
-        |len: &usize| (whole.len() - len) % 16 == 0 && whole.len() - len <= 16 * 30;
+        |len: &usize| (whole.len() - len).is_multiple_of(16) && whole.len() - len <= 16 * 30;
     assert!(accepted.iter().all(is_among_the_last), "{accepted:?} of {}", whole.len());
 }
 
