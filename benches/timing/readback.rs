@@ -2,7 +2,7 @@
 //!
 //! | Arguments | Does |
 //! | --- | --- |
-//! | `ids TOKENIZER TEXT WIDTH OUT` | Writes the ids of a text as a padded `.npy` |
+//! | `ids TOKENIZER TEXT WIDTH COUNT OUT` | Writes the ids of a text as a padded `.npy` |
 //! | `decode TOKENIZER IDS` | Prints each library's seconds and bytes of text, as JSON |
 //! | `command PEER TOKENIZER IDS` | Does with a peer what `mlkit decode` does |
 //! | `score METRIC HYPOTHESES REFERENCES` | Prints the seconds and score of each way to call, as JSON |
@@ -21,7 +21,6 @@ use mlkit_decode::{Decoder, IGNORE_ID, Options, Texts, Tokenizer};
 use mlkit_score::{Metric, Scorer};
 use serde_json::{Value, json};
 
-const IDS: usize = 2_000_000;
 const RUNS: usize = 3;
 /// About as many ids as one step of an evaluation loop gives.
 const BATCH_IDS: usize = 1 << 15;
@@ -31,8 +30,8 @@ type Peer = Box<dyn Fn(&[u32]) -> Result<String>>;
 fn main() -> Result<()> {
     let args: Vec<_> = std::env::args().skip(1).collect();
     let report = match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["ids", tokenizer, text, width, out] => {
-            return write_ids(tokenizer, text, width.parse()?, out);
+        ["ids", tokenizer, text, width, count, out] => {
+            return write_ids(tokenizer, text, width.parse()?, count.parse()?, out);
         }
         ["command", name, tokenizer, ids] => return command(&peer(name, tokenizer)?, ids),
         ["decode", tokenizer, ids] => time_decoding(tokenizer, ids)?,
@@ -46,17 +45,17 @@ fn main() -> Result<()> {
 
 /// Lays shuffled lines end to end, and cuts them into rows of half the width or more. So a row may
 /// start or end inside a character, as a model's output does when it is cut short.
-fn write_ids(tokenizer: &str, text: &str, width: usize, out: &str) -> Result<()> {
+fn write_ids(tokenizer: &str, text: &str, width: usize, count: usize, out: &str) -> Result<()> {
     let tokenizer = tokenizers::from_file(tokenizer).map_err(|error| anyhow!(error))?;
     let (text, mut random) = (fs::read_to_string(text)?, fastrand::Rng::with_seed(0));
     let mut lines: Vec<_> = text.lines().collect();
     random.shuffle(&mut lines);
     let mut ids = Vec::new();
-    for line in lines {
+    for line in lines.into_iter().take(count) {
         let encoded = tokenizer.encode(line, &EncodeOptions::default()).wait();
         ids.extend_from_slice(encoded.map_err(|error| anyhow!(error))?[0].ids());
     }
-    let mut ids = ids.into_iter().map(i64::from).cycle().take(IDS).peekable();
+    let mut ids = ids.into_iter().map(i64::from).cycle().take(count).peekable();
     let mut cells = Vec::new();
     while ids.peek().is_some() {
         cells.extend(ids.by_ref().take(random.usize(width.div_ceil(2)..=width)));

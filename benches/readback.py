@@ -1,0 +1,33 @@
+"""What the comparisons `decode` and `score` share: the corpus's text, and the Rust timer."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from harness import RUNS, run
+
+TEXT = Path(os.environ.get("MLKIT_CORPUS", Path(__file__).parents[2] / "shared"), "text")
+
+
+@cache
+def timer() -> str:
+    """The program `timing/readback.rs`, built for release."""
+    build = ["build", "--release", "--locked", "--package", "mlkit-benches", "--bin", "readback"]
+    messages = run("cargo", *build, "--message-format", "json").stdout.splitlines()
+    return str(next(filter(None, (json.loads(line).get("executable") for line in messages))))
+
+
+def wall(*command: str | Path) -> float:
+    """The least time that a whole process takes."""
+    return min(run(*command).seconds for _ in range(RUNS))
+
+
+def report(job: str, peers: Mapping[str, float], seconds: float) -> None:
+    """Print mlkit's time beside the peers', and its speed against the fastest."""
+    others = ", ".join(f"{name} {1000 * taken:.1f}" for name, taken in peers.items())
+    speed = min(peers.values()) / seconds
+    print(f"{job:46} {1000 * seconds:8.1f} ms {speed:7.1f}x   ({others})", flush=True)
