@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use bytes::{Buf, Bytes};
-use tar_core::parse::{Limits, ParseEvent, ParsedEntry, Parser};
-use tar_core::{EntryType, Header, SparseEntry};
+use tar_core::SparseEntry;
+use tar_core::parse::{Limits, ParseEvent, Parser};
 
+use super::headers::{self, Stop};
 use crate::{Damage, Error, Result};
 
 pub(crate) const BLOCK: usize = 512;
 pub(crate) const MAX_MEMBER_SIZE: u64 = 4 << 30;
-const CHECKSUM: std::ops::Range<usize> = 148..156;
 /// An archive ends with this many blocks of zeros, or more.
 const END_BLOCKS: u64 = 2;
 
@@ -38,7 +38,7 @@ pub(crate) enum Content<'a> {
         size: usize,
     },
     Link {
-        target: Cow<'a, [u8]>,
+        target: &'a [u8],
         is_symbolic: bool,
     },
     /// A directory, a device or a label.
@@ -66,7 +66,6 @@ impl Member<'_> {
 #[derive(Debug)]
 pub(crate) struct Members {
     shard: String,
-    parser: Parser,
     pub(crate) limit: u64,
     /// Where in the shard the input starts.
     pub(crate) offset: u64,
@@ -80,12 +79,8 @@ pub(crate) struct Members {
 
 impl Members {
     pub(crate) fn new(shard: String) -> Self {
-        let mut parser = Parser::new(Limits { max_sparse_entries: 1 << 20, ..Limits::default() });
-        parser.set_verify_checksums(false);
-        // Owners and times are of no use here, so an odd one is no fault.
-        parser.set_ignore_pax_errors(true);
         let (limit, last_path) = (MAX_MEMBER_SIZE, Vec::new());
-        Self { shard, parser, limit, offset: 0, archive: 0, gap: 0, zero_blocks: 0, last_path }
+        Self { shard, limit, offset: 0, archive: 0, gap: 0, zero_blocks: 0, last_path }
     }
 
     /// What `input` starts with. Filler must be [passed](Self::pass) before the next call.
@@ -102,21 +97,27 @@ impl Members {
             return Err(self.damaged_at(self.offset - BLOCK as u64, damage));
         }
         self.zero_blocks = 0;
-        self.verify_headers(input)?;
-
-        let event = self.parser.parse(input);
-        match event.map_err(|fault| self.damaged(Damage::BadHeader(fault.to_string())))? {
-            ParseEvent::NeedData { min_bytes } => Ok(Next::Need(min_bytes.max(input.len() + 1))),
-            ParseEvent::GlobalExtensions { consumed, .. } | ParseEvent::End { consumed } => {
-                Ok(Next::Filler(consumed))
-            }
-            ParseEvent::Entry { consumed, entry } => self.member(consumed, entry).map(Next::Member),
-            ParseEvent::SparseEntry { consumed, entry, sparse_map, real_size } => {
-                let member = self.member(consumed, entry)?;
-                let content = self.sparse(sparse_map, real_size, member.stored)?;
-                Ok(Next::Member(Member { content, ..member }))
-            }
+        let found = match headers::parse(input) {
+            Ok(found) => found,
+            Err(Stop::Need(size)) => return Ok(Next::Need(size)),
+            Err(Stop::Wrong(start, fault)) => return Err(self.bad_header(start, fault)),
+        };
+        self.last_path.clear();
+        self.last_path.extend_from_slice(&found.path);
+        if found.is_sparse {
+            return self.sparse(input);
         }
+        let content = match found.kind {
+            kind @ (b'1' | b'2') => {
+                Content::Link { target: found.link.unwrap_or_default(), is_symbolic: kind == b'2' }
+            }
+            b'3'..=b'6' | b'g' | b'D' | b'V' => Content::Nothing,
+            b'M' => return Err(self.bad_header(0, "it continues a file of another volume".into())),
+            _ => Content::Plain,
+        };
+        // A directory may state a size, but has no data.
+        let stored = self.within_limit(if found.kind == b'5' { 0 } else { found.size })?;
+        Ok(Next::Member(Member { path: found.path, content, head: found.span, stored }))
     }
 
     /// Moves on by `size` bytes. Those that `input` lacks are left in `gap`.
@@ -135,7 +136,7 @@ impl Members {
         }
         // Every header has a zero byte within its first fields.
         if self.offset == 0 && rest.len() > 108 && !rest.contains(&0) {
-            return Err(self.not_a_header(0, rest));
+            return Err(self.bad_header(0, headers::describe(rest)));
         }
         Err(self.damaged_at(self.offset + rest.len() as u64, Damage::Truncated))
     }
@@ -151,71 +152,37 @@ impl Members {
         Error::Damaged { shard: self.shard.clone(), offset, member, damage }
     }
 
-    /// Checks each header of the next member, as far as `input` goes.
-    #[inline]
-    fn verify_headers(&self, input: &[u8]) -> Result<()> {
-        let mut start = 0;
-        while let Some(block) = input.get(start..).and_then(<[u8]>::first_chunk) {
-            if !has_right_checksum(block) {
-                return Err(self.not_a_header(start, block));
-            }
-            let header = Header::from_bytes(block);
-            let extends = matches!(
-                header.entry_type(),
-                EntryType::XHeader | EntryType::GnuLongName | EntryType::GnuLongLink
-            );
-            match extends.then(|| header.entry_size()) {
-                Some(Ok(size)) if size < input.len() as u64 => {
-                    start += BLOCK + (size as usize).next_multiple_of(BLOCK);
-                }
-                _ => break,
-            }
-        }
-        Ok(())
+    fn bad_header(&self, start: usize, fault: String) -> Error {
+        self.damaged_at(self.offset + start as u64, Damage::BadHeader(fault))
     }
 
+    /// The map of a sparse member has four encodings, which `tar_core` knows.
     #[cold]
-    fn not_a_header(&self, start: usize, block: &[u8]) -> Error {
-        let text = block.split(|&byte| byte == 0).next().unwrap_or_default();
-        let found =
-            format!("wrong checksum; it starts \"{}\"", text[..text.len().min(32)].escape_ascii());
-        self.damaged_at(self.offset + start as u64, Damage::BadHeader(found))
-    }
-
-    #[inline]
-    fn member<'a>(&mut self, head: usize, entry: ParsedEntry<'a>) -> Result<Member<'a>> {
-        self.last_path.clear();
-        self.last_path.extend_from_slice(&entry.path);
-        let (kind, mut size) = (entry.entry_type, entry.size);
-        let content = match kind {
-            EntryType::Link | EntryType::Symlink => Content::Link {
-                target: entry.link_target.unwrap_or_default(),
-                is_symbolic: kind == EntryType::Symlink,
-            },
-            EntryType::Directory => {
-                size = 0;
-                Content::Nothing
+    fn sparse<'a>(&mut self, input: &'a [u8]) -> Result<Next<'a>> {
+        let wrong = || self.bad_header(0, "its map of holes is wrong".into());
+        let mut parser = Parser::new(Limits { max_sparse_entries: 1 << 20, ..Limits::default() });
+        let (head, entry, map, size) = match parser.parse(input) {
+            Ok(ParseEvent::SparseEntry { consumed, entry, sparse_map, real_size }) => {
+                (consumed, entry, sparse_map, real_size)
             }
-            EntryType::Char
-            | EntryType::Block
-            | EntryType::Fifo
-            | EntryType::Other(b'D' | b'V') => Content::Nothing,
-            EntryType::Other(b'M') => {
-                let found = "it continues a file from another volume".into();
-                return Err(self.damaged(Damage::BadHeader(found)));
+            Ok(ParseEvent::NeedData { min_bytes }) => {
+                return Ok(Next::Need(self.within_limit(min_bytes.max(input.len() + 1) as u64)?));
             }
-            _ => Content::Plain,
+            _ => return Err(wrong()),
         };
-        Ok(Member { path: entry.path, content, head, stored: self.within_limit(size)? })
-    }
-
-    fn sparse(&self, map: Vec<SparseEntry>, size: u64, stored: usize) -> Result<Content<'static>> {
         let fits = |piece: &SparseEntry| piece.offset.saturating_add(piece.length) <= size;
         let total = map.iter().fold(0, |total: u64, piece| total.saturating_add(piece.length));
-        if !map.iter().all(fits) || total != stored as u64 {
-            return Err(self.damaged(Damage::BadHeader("its map of holes is wrong".into())));
+        if !map.iter().all(fits) || total != entry.size {
+            return Err(wrong());
         }
-        Ok(Content::Sparse { map, size: self.within_limit(size)? })
+        self.last_path = entry.path.to_vec();
+        let content = Content::Sparse { map, size: self.within_limit(size)? };
+        Ok(Next::Member(Member {
+            path: entry.path,
+            content,
+            head,
+            stored: self.within_limit(total)?,
+        }))
     }
 
     pub(crate) fn within_limit(&self, size: u64) -> Result<usize> {
@@ -225,18 +192,4 @@ impl Members {
         }
         Ok(size as usize)
     }
-}
-
-#[inline]
-fn has_right_checksum(block: &[u8; BLOCK]) -> bool {
-    let digits =
-        block[CHECKSUM].trim_ascii_start().iter().take_while(|digit| digit.is_ascii_digit());
-    let stated = digits.fold(0, |value, digit| value * 8 + i32::from(digit - b'0'));
-    // Half a block cannot overflow 16 bits, and narrow sums vectorise well.
-    let sum = |bytes: &[u8]| i32::from(bytes.iter().map(|&byte| u16::from(byte)).sum::<u16>());
-    let blanks = CHECKSUM.len() as i32 * i32::from(b' ');
-    let unsigned = sum(&block[..256]) + sum(&block[256..]) - sum(&block[CHECKSUM]) + blanks;
-    // Some old writers summed signed bytes.
-    let signed = || unsigned - 256 * block.iter().filter(|byte| !byte.is_ascii()).count() as i32;
-    stated == unsigned || (stated > 0 && stated == signed())
 }

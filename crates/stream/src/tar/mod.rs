@@ -4,6 +4,7 @@
 
 mod decoder;
 mod groups;
+mod headers;
 mod members;
 mod names;
 
