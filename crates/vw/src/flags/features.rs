@@ -86,7 +86,10 @@ impl FeatureFlags {
                     "`{cross}` must be whole names, such as `user|item`"
                 )));
             }
-            let term: Vec<_> = cross.split('|').map(|name| text.full_name(name)).try_collect()?;
+            // The order decides the indices, and is Vowpal Wabbit's.
+            let rank = |name: &&str| (name.bytes().next(), text.hashing.namespace(name.as_bytes()));
+            let names = cross.split('|').sorted_by_key(rank);
+            let term: Vec<_> = names.map(|name| text.full_name(name)).try_collect()?;
             add(&mut linear.crossed_only, vec![Namespaces(term.clone())]);
             terms.push(term);
         }

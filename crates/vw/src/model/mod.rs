@@ -27,7 +27,7 @@ const COUNTERS_SECTION: &str = "vw.counters";
 /// # let folder = tempfile::tempdir()?;
 /// # let (data, path) = (folder.path().join("data"), folder.path().join("model"));
 /// # std::fs::write(&data, "3 | large\n1 | small\n".repeat(100))?;
-/// # Run::from_flags([&data, "-f".as_ref(), path.as_path()])?.execute(&mut std::io::sink())?;
+/// # Run::from_flags([data.as_path(), "-f".as_ref(), path.as_path()])?.execute(&mut std::io::sink())?;
 /// let saved = SavedModel::open(&path)?;
 /// let settings = saved.settings();
 /// let parser = Parser::new(settings.text.clone(), settings.task.label_format())?;

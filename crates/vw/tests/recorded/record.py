@@ -66,9 +66,7 @@ def record(labels: str, flags: str) -> dict[str, object]:
 
         loss = "" if "--loss_function" in flags else "--loss_function squared"
         first = run(f"{flags} -f model")
-        # Repeating this flag would add its crosses to the model's a second time.
-        again = flags.replace("--experimental_full_name_interactions user|item", "")
-        resumed, tested = run(f"{again} {loss} -i model"), run(f"{again} -i model -t")
+        resumed, tested = run(f"{flags} {loss} -i model"), run(f"{flags} -i model -t")
         case: dict[str, object] = {
             "labels": labels,
             "flags": flags,
