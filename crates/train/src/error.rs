@@ -29,7 +29,7 @@ pub enum Error {
         "{origin}: the last row's `{label}`, {total}, is the sum of all others; remove that row of totals"
     )]
     TotalRow { origin: String, label: String, total: f64 },
-    #[error("the label `{label}` holds `{value}`, but the model's classes are `{}`", classes.join("` and `"))]
+    #[error("the label `{label}` holds `{value}`, but the model's classes are `{}`; mend or remove the rows with that label", classes.join("` and `"))]
     UnknownClass { label: String, value: String, classes: Vec<String> },
     #[error("the weight `{column}` holds {found}; every labelled row needs a weight of 0 or more")]
     Weight { column: String, found: String },
@@ -39,7 +39,10 @@ pub enum Error {
     NoColumns { origin: String, label: String, reasons: Vec<String> },
     #[error("`{column}` cannot be both {first} and {second}")]
     TwoUses { column: String, first: &'static str, second: &'static str },
-    #[error("`{column}` is to be read as dates, but holds `{value}`")]
+    #[error(
+        "`{column}` is to be read as dates, but holds `{value}`; write dates as 2024-03-25 or in \
+         another usual way, and leave the cell empty where there is none"
+    )]
     NotADate { column: String, value: String },
     #[error(
         "`{column}` holds the date `{value}`, and no row tells whether the day or the month comes \

@@ -65,11 +65,14 @@ impl Encoder for Buckets {
 
     #[inline(always)]
     fn feature(&self, value: Value<'_>) -> u32 {
-        value.with_category(hash_of).unwrap_or_default() as u32 & self.mask
+        hash_of(value).unwrap_or_default() as u32 & self.mask
     }
 }
 
 #[inline(always)]
-pub(super) fn hash_of(category: Option<&str>) -> Option<u64> {
-    Some(xxh3_64(category?.as_bytes()))
+pub(super) fn hash_of(value: Value<'_>) -> Option<u64> {
+    value.with_category(
+        #[inline(always)]
+        |category| Some(xxh3_64(category?.as_bytes())),
+    )
 }

@@ -146,7 +146,7 @@ impl Encoder for Categories {
 
     #[inline(always)]
     fn feature(&self, value: Value<'_>) -> u32 {
-        let Some(hash) = value.with_category(hash_of) else { return self.values.len() as u32 };
+        let Some(hash) = hash_of(value) else { return self.values.len() as u32 };
         self.features.get(&hash).copied().unwrap_or_else(|| self.unlisted(value))
     }
 }

@@ -115,8 +115,8 @@ impl Transformer for FittedScale {
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
         for (column, scaling) in self.scalings.iter().enumerate() {
-            let scaled =
-                |&number: &f64| if number.is_finite() { scaling.apply(number) } else { f64::NAN };
+            // An infinity times 0 is NaN, which spares a branch and lets the loop use vectors.
+            let scaled = |&number: &f64| scaling.apply(number) + number * 0.0;
             match rows.numbers(column) {
                 Some(numbers) => output.column(column).extend_numbers(numbers.iter().map(scaled)),
                 None => output.column(column).extend_numbers(repeat_n(f64::NAN, rows.len())),

@@ -3,17 +3,21 @@
 use std::hash::{BuildHasher, Hasher};
 
 use arrow_array::RecordBatch;
+use bytemuck::cast_slice;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 use itertools::Itertools;
 use mlkit_pipeline::prelude::*;
 use mlkit_pipeline::split::{Split, TrainTest};
 use mlkit_pipeline::steps::Function;
-use mlkit_pipeline::{Accept, Column, Data, Kind, Plan, TransformerChain, Value};
+use mlkit_pipeline::{
+    Accept, Column, Data, FeatureRows, Features, Kind, Plan, Rows, TransformerChain, Value,
+};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::recipe::dates_in;
 use super::repeats::Repeats;
-use super::{Holdout, LABEL, Task, Trainer, in_memory, with_column};
+use super::{FEATURES, Holdout, LABEL, Task, Trainer, in_memory, with_column};
 use crate::prepare::{Calendar, CalendarPart};
 use crate::{Result, Role};
 
@@ -50,9 +54,14 @@ pub(super) fn key_step(
         }
         Holdout::ByTime(column) => {
             let (order, _) = dates_in(sample, column, trainer.date_order)?;
-            return Ok(Calendar::new(column, order, vec![(CalendarPart::Trend, KEY.to_owned())])
-                .into_chain()
-                .untyped());
+            return Ok(Calendar::new(
+                column,
+                order,
+                vec![(CalendarPart::Trend, KEY.to_owned())],
+                sample,
+            )?
+            .into_chain()
+            .untyped());
         }
         Holdout::ByGroup(column) => hash_of([column], Accept::Category),
         _ => hash_of(
@@ -181,8 +190,8 @@ impl Splitter {
     }
 
     /// A step that marks, in [`HELD`], every row of the whole data that belongs with those of `test`.
-    pub(super) fn marker(&self, test: Option<&RecordBatch>) -> Result<Function> {
-        let keys = test.map(keys).transpose()?.unwrap_or_default();
+    pub(super) fn marker(&self, test: &RecordBatch) -> Result<Function> {
+        let keys = keys(test)?;
         let mark = |is_held: bool| f64::from(u8::from(is_held));
         if self.by_time {
             let earliest = keys.into_iter().fold(f64::INFINITY, f64::min);
@@ -194,6 +203,30 @@ impl Splitter {
             keys.into_iter().filter(|_| !are_patterns).map(f64::to_bits).collect();
         Ok(Function::numbers(HELD, [KEY], move |[key]| mark(held.contains(&key.to_bits()))))
     }
+}
+
+/// A step that marks, in [`HELD`], the rows with the same features as one of `test`. That is far
+/// quicker than hashing every cell, and as good unless features repeat: then there is no such step.
+pub(super) fn marker_by_features(test: &Data) -> Result<Option<Function>> {
+    fn hashes<'a>(rows: &Rows<'a>) -> impl Iterator<Item = u64> + use<'a> {
+        let hash =
+            |row: Features<'_>| xxh3_64(cast_slice(row.indices)) ^ xxh3_64(cast_slice(row.values));
+        rows.features(0).into_iter().flat_map(FeatureRows::iter).map(hash)
+    }
+    let test = test.collect()?;
+    let held: HashSet<_> =
+        with_column(&test, FEATURES, Accept::Any, |rows| hashes(rows).collect())?;
+    if held.len() < test.num_rows() {
+        return Ok(None);
+    }
+    let plan =
+        Plan::new().reads([FEATURES], Kind::Features).writes(Column::new(HELD, Kind::Number));
+    Ok(Some(Function::new(HELD, plan, move |rows, output| {
+        output
+            .column(0)
+            .extend_numbers(hashes(rows).map(|hash| f64::from(u8::from(held.contains(&hash)))));
+        Ok(())
+    })))
 }
 
 fn collect(parts: &TrainTest) -> Result<Parts> {

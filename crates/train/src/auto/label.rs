@@ -7,6 +7,7 @@ use mlkit_pipeline::{Data, TransformerChain};
 
 use super::survey::{MOST_NUMBERED_CLASSES, Survey};
 use super::{LABEL, Task, Trainer};
+use crate::prepare::number_in;
 use crate::step::Target;
 use crate::{ClassCount, Error, Result};
 
@@ -63,8 +64,11 @@ pub(super) fn task(trainer: &Trainer, survey: &Survey) -> Result<Task> {
 
     let (numbers, others): (Vec<_>, Vec<_>) =
         values.iter().map(|(value, _)| *value).partition(|value| value.parse::<f64>().is_ok());
+    // A percentage or a price is no number to the loader, but is no class either.
+    let quantities =
+        numbers.len() + others.iter().filter(|value| number_in(value).is_some()).count();
     let seems_a_quantity =
-        trainer.task.is_none() && numbers.len() > FEW_CLASSES.max(10 * others.len());
+        trainer.task.is_none() && quantities > FEW_CLASSES.max(10 * (values.len() - quantities));
     if let Some(value) =
         others.first().filter(|_| seems_a_quantity || trainer.task == Some(Task::Regression))
     {

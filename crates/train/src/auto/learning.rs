@@ -97,7 +97,7 @@ impl Learning {
         let state = match choice {
             Choice::Batch { variances, penalty, .. } => {
                 let mut terms: Vec<Term> =
-                    terms_of(&sample.features).into_iter().map(|(term, _)| term).collect();
+                    terms_of(&sample).into_iter().map(|(term, _)| term).collect();
                 terms
                     .iter_mut()
                     .zip(variances)

@@ -21,7 +21,8 @@ mod trainer;
 pub(crate) use self::recipe::{FEATURES, LABEL};
 pub use self::trainer::{ColumnType, Holdout, Progress, Task, Trainer};
 
-use arrow_array::RecordBatch;
+use arrow_array::{RecordBatch, UInt32Array};
+use arrow_select::take::take_record_batch;
 use mlkit_pipeline::{Accept, Data, Rows, with_rows};
 
 use crate::Result;
@@ -35,6 +36,12 @@ pub(crate) fn with_column<T>(
 ) -> Result<T> {
     let column = batch.schema_ref().index_of(name).and_then(|index| batch.project(&[index]));
     Ok(with_rows(&column.map_err(mlkit_pipeline::Error::from)?, accept, read)?)
+}
+
+/// Up to `count` rows from all over a batch.
+pub(crate) fn spread_rows(batch: &RecordBatch, count: usize) -> Result<RecordBatch> {
+    let picks = fastrand::Rng::with_seed(0).choose_multiple(0..batch.num_rows() as u32, count);
+    Ok(take_record_batch(batch, &UInt32Array::from(picks)).map_err(mlkit_pipeline::Error::from)?)
 }
 
 /// The rows of `batch`, read with as many threads as `like`.

@@ -6,11 +6,11 @@ use arrow_array::RecordBatch;
 use itertools::Itertools;
 use mlkit_pipeline::prelude::*;
 use mlkit_pipeline::steps::{Bin, Concatenate, Hash, OneHot, Scale, TextFeatures};
-use mlkit_pipeline::{Accept, Data, EstimatorChain, TransformerChain};
+use mlkit_pipeline::{Accept, Data, EstimatorChain, TransformerChain, with_rows};
 
-use super::with_column;
+use super::{spread_rows, with_column};
 use crate::pairs::Pairs;
-use crate::prepare::{Calendar, CalendarPart, NumbersInText, Spelling};
+use crate::prepare::{Calendar, CalendarPart, Difference, NumbersInText, Spelling};
 use crate::{DateOrder, Error, Result, Role};
 
 pub(crate) const LABEL: &str = "mlkit.label";
@@ -27,6 +27,9 @@ const ROWS_PER_BIN: usize = 8;
 const MOST_BINS: usize = 256;
 /// A sample with this many values of a category has missed too many others to list them.
 const VALUES_TO_HASH: usize = 500;
+/// The number columns, and the rows, in which differences are looked for.
+const COLUMNS_TO_SUBTRACT: usize = 48;
+const ROWS_TO_SUBTRACT: usize = 300;
 /// From this many rows on, the online update has no need of coarse bins.
 const MANY_ROWS: u64 = 100_000;
 
@@ -87,8 +90,10 @@ impl Recipe {
                         })
                         .collect_vec();
                     recipe.numbers.extend(parts.iter().map(|(_, name)| name.clone()));
-                    recipe.prepare =
-                        recipe.prepare.append(Calendar::new(column, order, parts)).untyped();
+                    recipe.prepare = recipe
+                        .prepare
+                        .append(Calendar::new(column, order, parts, sample)?)
+                        .untyped();
                 }
                 Role::Mixed => {
                     let (numbers, rest) =
@@ -103,7 +108,29 @@ impl Recipe {
                 Role::Weight | Role::LeftOut(_) => {}
             }
         }
+        recipe.add_differences(sample)?;
         Ok(recipe)
+    }
+
+    fn add_differences(&mut self, sample: &RecordBatch) -> Result<()> {
+        let names = self.numbers.iter().take(COLUMNS_TO_SUBTRACT);
+        let some = spread_rows(sample, ROWS_TO_SUBTRACT)?;
+        let numbers = self.prepare.transform_columns(&some.into(), names.clone())?.collect()?;
+        let columns = with_rows(&numbers, Accept::Numeric, |rows| {
+            names
+                .enumerate()
+                .map(|(column, name)| {
+                    (name.as_str(), rows.numbers(column).unwrap_or_default().to_vec())
+                })
+                .collect_vec()
+        })?;
+        for difference in Difference::among(&columns) {
+            self.sources
+                .insert(difference.output.clone(), self.source(&difference.second).to_owned());
+            self.numbers.push(difference.output.clone());
+            self.prepare = self.prepare.clone().append(difference).untyped();
+        }
+        Ok(())
     }
 
     fn derive(&mut self, column: &str, part: &str) -> String {

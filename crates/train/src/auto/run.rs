@@ -7,16 +7,16 @@ use itertools::Itertools;
 use mlkit_files::parallel_map;
 use mlkit_pipeline::prelude::*;
 use mlkit_pipeline::table::{Table, TableLoader};
-use mlkit_pipeline::{Column, Data, Kind, TransformerChain};
+use mlkit_pipeline::{Column, Data, EstimatorChain, Kind, TransformerChain};
 
-use super::holdout::{HELD, Parts, Splitter, key_step};
+use super::holdout::{HELD, Parts, Splitter, key_step, marker_by_features};
 use super::label::Label;
 use super::learning::{Choice, Learning, OnlineSettings, Setup};
 use super::recipe::{Recipe, Size};
 use super::survey::Survey;
 use super::{FEATURES, Holdout, LABEL, Progress, Trainer, in_memory, roles, search};
 use crate::model::{Evaluation, Explainer, describe_columns};
-use crate::step::{Columns, Predictor};
+use crate::step::{Columns, Labelled, Predictor};
 use crate::{Model, Result, Summary};
 
 pub(super) fn fit(
@@ -182,24 +182,41 @@ impl Run {
         (self.trainer.on_progress)(Progress::Learning { rows: self.rows });
 
         let mut learning = Learning::start(&self.setup, &choice, &in_memory(train, &self.data))?;
-        let marker = self.setup.splitter.marker(fold.map(|fold| &fold.test))?.fit(&self.data)?;
-        let marked = marker.transform(&self.data)?;
-        let encoded = self.setup.encoded(&learning.encoding, &marked, Some(HELD))?;
-        let mut whole = self.setup.cached(&encoded);
-        let mut held = whole.clone();
-        // One pass over rows that are shuffled already needs no cache, if the sample has every held-back one.
         let is_one_pass = matches!(choice, Choice::Online(OnlineSettings { passes: 1, .. }));
-        if is_one_pass && self.is_shuffled && self.setup.splitter.holds_only_sampled_rows() {
-            whole = whole.uncached(encoded);
-            let test =
-                marker.transform(&in_memory(fold.map_or(train, |fold| &fold.test), &self.data))?;
-            held = self.setup.cached(&self.setup.encoded(&learning.encoding, &test, Some(HELD))?);
-        }
+        let test = fold.map_or_else(|| train.slice(0, 0), |fold| fold.test.clone());
+        let (whole, held) = self.whole_and_held(&learning.encoding, &test, is_one_pass)?;
         learning.learn_whole(&whole)?;
         let Some(fold) = fold else { return Ok((choice, learning, None)) };
         let evaluation = self.evaluate(&learning.chain()?, &fold.test)?;
         learning.learn_marked(&held)?;
         Ok((choice, learning, Some(evaluation)))
+    }
+
+    /// The whole data with the rows like those of `test` marked, and data that has those rows.
+    fn whole_and_held(
+        &self,
+        encoding: &TransformerChain,
+        test: &RecordBatch,
+        is_one_pass: bool,
+    ) -> Result<(Labelled, Labelled)> {
+        let Self { setup, data, .. } = self;
+        // One pass over rows that are shuffled already needs no cache, if `test` has all that are held.
+        let test_data = in_memory(test, data);
+        if is_one_pass
+            && self.is_shuffled
+            && setup.splitter.holds_only_sampled_rows()
+            && let Some(marker) = marker_by_features(&setup.encoded(encoding, &test_data, None)?)?
+        {
+            let encoding =
+                EstimatorChain::from(encoding.clone()).append(marker).fit(&test_data)?.untyped();
+            let [whole, held] =
+                [data, &test_data].map(|rows| setup.encoded(&encoding, rows, Some(HELD)));
+            let held = setup.cached(&held?);
+            return Ok((held.clone().uncached(whole?), held));
+        }
+        let marked = setup.splitter.marker(test)?.fit(data)?.transform(data)?;
+        let whole = setup.cached(&setup.encoded(encoding, &marked, Some(HELD))?);
+        Ok((whole.clone(), whole))
     }
 
     fn choose(&self, rows: &RecordBatch) -> Result<Choice> {

@@ -2,21 +2,20 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, StringArray, UInt32Array};
-use arrow_select::take::take_record_batch;
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use mlkit_pipeline::steps::{Bins, FittedTextFeatures, Moments};
 use mlkit_pipeline::{Accept, Data, TransformerChain, Value, with_rows};
 
 use super::explain::{Buffers, Explainer};
-use crate::auto::{FEATURES, with_column};
+use crate::auto::{FEATURES, spread_rows, with_column};
 use crate::prepare::{Calendar, CalendarPart, number_in};
 use crate::step::{Predictor, Scorer};
 use crate::{ColumnSummary, Effect, EffectPoint, Result, Role};
 
 /// The most rows to look at, and the most contributions of them all.
-const ROWS: usize = 4000;
+const ROWS: usize = 2500;
 const CELLS: usize = 1 << 21;
 const COLUMNS_WITH_EFFECTS: usize = 50;
 const POINTS: usize = 20;
@@ -39,10 +38,7 @@ impl Contributions {
         explainer: &Explainer,
         sample: &RecordBatch,
     ) -> Result<Self> {
-        let count = (CELLS / explainer.means.len()).clamp(100, ROWS).min(sample.num_rows());
-        let picks = fastrand::Rng::with_seed(0).choose_multiple(0..sample.num_rows() as u32, count);
-        let rows = take_record_batch(sample, &UInt32Array::from(picks))
-            .map_err(mlkit_pipeline::Error::from)?;
+        let rows = spread_rows(sample, (CELLS / explainer.means.len()).clamp(100, ROWS))?;
 
         let (mut parts, mut buffers) = (Vec::new(), Buffers::default());
         let features = chain.transform_columns(&rows.clone().into(), [FEATURES])?.collect()?;

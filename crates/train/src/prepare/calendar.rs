@@ -1,6 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use arrow_array::RecordBatch;
 use jiff::civil;
 use mlkit_pipeline::Estimator;
 use mlkit_pipeline::steps::{Function, Select};
@@ -10,6 +11,7 @@ use mlkit_pipeline::{
 use serde::{Deserialize, Serialize};
 
 use super::{Date, DateOrder, Spelling};
+use crate::auto::with_column;
 use crate::{Error, Result};
 
 pub(super) const NAME: &str = "calendar";
@@ -51,18 +53,26 @@ pub(crate) struct Calendar {
     pub(crate) column: String,
     order: Option<DateOrder>,
     parts: Vec<(CalendarPart, String)>,
+    /// Whether training met text that was no date, which is then missing and not an error.
+    is_lenient: bool,
     /// How many cells were no date, and were taken as missing.
     #[serde(skip)]
     unreadable: Arc<AtomicU64>,
 }
 
 impl Calendar {
+    /// A step for `parts` of a column whose cells are like those of `sample`.
     pub(crate) fn new(
         column: &str,
         order: Option<DateOrder>,
         parts: Vec<(CalendarPart, String)>,
-    ) -> Self {
-        Self { column: column.to_owned(), order, parts, unreadable: Arc::default() }
+        sample: &RecordBatch,
+    ) -> Result<Self> {
+        let is_other = |cell: Option<&str>| cell.is_some_and(|cell| Spelling::of(cell).is_none());
+        let is_lenient = with_column(sample, column, Accept::Category, |rows| {
+            rows.column(0).any(|cell| cell.with_category(is_other))
+        })?;
+        Ok(Self { column: column.to_owned(), order, parts, is_lenient, unreadable: Arc::default() })
     }
 
     pub(crate) fn unreadable_count(&self) -> u64 {
@@ -106,6 +116,16 @@ impl Calendar {
 
     fn read(&self, text: &str) -> Result<Option<Date>> {
         let Some(spelling) = Spelling::of(text) else {
+            if !self.is_lenient
+                && !["na", "n/a", "nat", "null", "none", "?", "-"]
+                    .iter()
+                    .any(|gap| text.eq_ignore_ascii_case(gap))
+            {
+                return Err(Error::NotADate {
+                    column: self.column.clone(),
+                    value: text.to_owned(),
+                });
+            }
             self.unreadable.fetch_add(1, Ordering::Relaxed);
             return Ok(None);
         };

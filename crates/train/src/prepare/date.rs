@@ -1,6 +1,6 @@
 //! Reads dates and times as people write them.
 
-use jiff::civil;
+use jiff::{SignedDuration, civil};
 use serde::{Deserialize, Serialize};
 
 /// Which comes first in a date such as `03/04/2020`.
@@ -30,7 +30,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-/// A day, a time of day, or both, as the clock on the wall had it. Any zone is ignored.
+/// A day, a time of day, or both, in UTC if it names its offset, as Arrow's zoned times are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Date {
     pub(crate) day: Option<civil::Date>,
@@ -51,7 +51,11 @@ pub(crate) enum Spelling {
 impl Spelling {
     pub(crate) fn of(text: &str) -> Option<Self> {
         let (day, time) = split_time(text.trim())?;
-        let date = |day| Date { day: Some(day), time };
+        let offset = time.and_then(|_| offset(text.trim())).unwrap_or_default();
+        let date = |day: civil::Date| {
+            let moment = day.to_datetime(time.unwrap_or_default()).saturating_sub(offset);
+            Date { day: Some(moment.date()), time: time.map(|_| moment.time()) }
+        };
         if day.is_empty() {
             return time.map(|_| Self::Plain(Date { day: None, time }));
         }
@@ -179,6 +183,16 @@ fn split_time(text: &str) -> Option<(&str, Option<civil::Time>)> {
     (suffix.len() <= 10).then_some((day.trim_end_matches(['T', ' ', ',']), Some(time)))
 }
 
+/// The offset from UTC that ends a time, as `+09:00`, `-0330` or `+09`.
+fn offset(text: &str) -> Option<SignedDuration> {
+    let (_, after_hour) = text.split_once(':')?;
+    let (sign, digits) = after_hour.split_at(after_hour.rfind(['+', '-'])?).1.split_at(1);
+    let (hours, minutes) = digits.split_at_checked(2)?;
+    let minutes = if minutes.is_empty() { 0 } else { number(minutes.trim_start_matches(':'))? };
+    let minutes = i64::from(number(hours)?) * 60 + i64::from(minutes);
+    Some(SignedDuration::from_mins(if sign == "-" { -minutes } else { minutes }))
+}
+
 fn number(digits: &str) -> Option<i16> {
     digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
@@ -220,7 +234,9 @@ mod tests {
     }
 
     #[rstest]
-    #[case::iso("2024-03-25T14:05:09.250+01:00", "2024-03-25 14:05:09")]
+    #[case::iso("2024-03-25T14:05:09.250Z", "2024-03-25 14:05:09")]
+    #[case::east("2024-03-25 02:05:00+09:00", "2024-03-24 17:05:00")]
+    #[case::west("2024-03-25T14:05-0330", "2024-03-25 17:35:00")]
     #[case::afternoon("3/25/2024 2:05 PM", "2024-03-25 14:05:00")]
     #[case::midnight("25 Mar 2024, 12:00:00 am", "2024-03-25 00:00:00")]
     #[case::time_alone("9:30", "- 09:30:00")]

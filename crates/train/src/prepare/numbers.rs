@@ -11,8 +11,10 @@ pub(crate) struct NumbersInText {
     pub(crate) rest: String,
 }
 
-/// The number that a cell spells, unless it is a code: led by a zero, or too long to be exact.
+/// The number that a cell spells, perhaps as a percentage or a price, unless it is a code: led by a
+/// zero, or too long to be exact.
 pub(crate) fn number_in(cell: &str) -> Option<f64> {
+    let cell = cell.trim_matches(['%', '$', '€', '£', '¥', ' ']);
     let digits = cell.trim_start_matches(['+', '-']).as_bytes();
     let is_code = matches!(digits, [b'0', b'0'..=b'9', ..])
         || (digits.len() > 15 && digits.iter().all(u8::is_ascii_digit));

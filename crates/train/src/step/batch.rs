@@ -1,5 +1,5 @@
 use mlkit_learner::batch::{Solver, Term};
-use mlkit_pipeline::{Detail, Estimator, Fitting, Layout, Plan, Shape, StepError};
+use mlkit_pipeline::{Estimator, Fitting, Layout, Plan, Shape, StepError};
 
 use super::{Columns, Labelled, Predictor, Stack, Which};
 use crate::Task;
@@ -58,7 +58,7 @@ impl Estimator for BatchTrainer {
         Ok(Fitting::passes(|data| {
             let labelled = Labelled::measure(data, &self.columns)?;
             let objective = labelled.target.objective();
-            let terms = terms_of(&labelled.features).into_iter().map(|(term, _)| term).collect();
+            let terms = terms_of(&labelled).into_iter().map(|(term, _)| term).collect();
             let mut solver = Solver::new(objective, terms)?;
             solver.adapt(&labelled.in_order(Which::All), self.steps)?;
             Ok(Predictor::new(&labelled, Stack::solved(objective, &solver)?, 1.0)?)
@@ -66,15 +66,17 @@ impl Estimator for BatchTrainer {
     }
 }
 
-/// The solver's terms for a features column, with first guesses at their variances, and whether
+/// The solver's terms for the features of some rows, with first guesses at their variances, and whether
 /// each is nested.
-pub(crate) fn terms_of(features: &Detail) -> Vec<(Term, bool)> {
+pub(crate) fn terms_of(rows: &Labelled) -> Vec<(Term, bool)> {
     let is_number = |part: &mlkit_pipeline::Part| part.size == 1 && part.layout == Layout::Free;
-    let runs = features.parts.chunk_by(|a, b| is_number(a) && is_number(b));
+    let runs = rows.features.parts.chunk_by(|a, b| is_number(a) && is_number(b));
     let terms = runs.map(|run| match &run[0].layout {
         Layout::Free if is_number(&run[0]) => {
-            // Numbers are often correlated, which has their variance estimated too low.
-            let least_variance = (10.0 / run.len() as f64).min(0.1);
+            // Numbers are often correlated, which has their variance estimated too low, and the more
+            // so among many classes.
+            let floor = if rows.target.objective().outputs() > 1 { 0.5 } else { 0.1 };
+            let least_variance = floor * (100.0 / run.len() as f64).min(1.0);
             (Term::free(run.len(), 1.0).at_least(least_variance), false)
         }
         Layout::Free => (Term::free(run[0].size, 2.0), false),

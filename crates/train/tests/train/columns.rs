@@ -23,6 +23,7 @@ fn beside_flats(name: &str, rows: usize, cell: fn(usize) -> String) -> String {
 #[case::sentences("x", |row: usize| format!("parcel {row} was left"), Role::Text)]
 #[case::dates("x", |row: usize| format!("{}/03/2024", row % 28 + 1), Role::Date)]
 #[case::numbers_and_marks("x", |row: usize| if row % 9 == 0 { "refused".into() } else { format!("{row}.5") }, Role::Mixed)]
+#[case::percentages("x", |row: usize| format!("{}.5%", row * 37 % 100), Role::Mixed)]
 #[case::constant("x", |_| "7".into(), Role::LeftOut(LeftOut::Constant))]
 #[case::empty("x", |_| String::new(), Role::LeftOut(LeftOut::Empty))]
 fn a_column_is_taken_for_what_it_holds(
@@ -94,6 +95,29 @@ fn dates_give_one_result_in_any_spelling(#[case] spell: fn(usize, usize) -> Stri
     let want = predictions(&clean, &sales(ISO));
     assert_eq!(predictions(&clean, &sales(spell)), want);
     assert_eq!(predictions(&model, &sales(ISO)), want);
+}
+
+#[test]
+fn a_date_that_is_none_is_an_error_and_a_gap_is_not() {
+    let model = train(&sales(ISO), "sales");
+    assert_fails(
+        predictions_with(&model, &files("day\n2023-31-31\n"), &CsvOptions::default()),
+        "holds `2023-31-31`",
+    );
+    assert_eq!(predictions(&model, "day,x\nNaT,1\n"), predictions(&model, "day,x\n,1\n"));
+}
+
+#[rstest]
+#[case::one_unit(1.0)]
+#[case::two_units(1000.0)]
+fn the_gap_between_two_close_columns_is_found(#[case] unit: f64) {
+    let table = |seed| {
+        csv("start,end,y", 1000, seed, |_, rng| {
+            let (start, took) = (1.7e9 + f64::from(rng.u32(..30_000_000)), rng.u32(..3600));
+            format!("{start},{},{took}.5", (start + f64::from(took)) * unit)
+        })
+    };
+    assert!(measure(&train(&table(1), "y"), &table(2), "r2") > 0.99);
 }
 
 #[test]

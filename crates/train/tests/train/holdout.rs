@@ -1,4 +1,4 @@
-use mlkit_train::{Holdout, LeftOut, Role, Trainer};
+use mlkit_train::{ColumnType, Holdout, LeftOut, Role, Trainer};
 use rstest::rstest;
 
 use crate::support::*;
@@ -72,6 +72,19 @@ fn the_final_model_learns_from_the_held_back_rows_too() {
         .fit(&files(table.clone()))
         .unwrap();
     assert_eq!((held_back(&model, "accuracy"), measure(&model, &table, "accuracy")), (0.0, 1.0));
+}
+
+#[test]
+fn a_single_pass_in_place_holds_its_measured_rows_back() {
+    // Each row has words of its own, which a model can learn only by heart.
+    let table = csv("a,b,c,y", 60_000, 1, |_, rng| {
+        format!("a{},b{},c{},{}", rng.u32(..), rng.u32(..), rng.u32(..), coin(rng, 0.0))
+    });
+    let trainer = ["a", "b", "c"]
+        .into_iter()
+        .fold(Trainer::new("y"), |trainer, name| trainer.column(name, ColumnType::Category));
+    let model = trainer.passes(1.try_into().unwrap()).fit(&files(table.clone())).unwrap();
+    assert!(held_back(&model, "auc") < 0.53 && measure(&model, &table, "auc") > 0.65);
 }
 
 #[test]

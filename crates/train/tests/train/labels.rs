@@ -77,6 +77,7 @@ fn a_class_of_one_row_is_kept(#[values(60, 2500)] rows: usize) {
 #[case::all_different(labelled(50, |row: usize| format!("name {row}")), "too many to be classes")]
 #[case::a_stray_word(labelled(50, |row: usize| if row == 40 { "high".into() } else { format!("{row}.5") }), "line 42")]
 #[case::a_row_of_totals(labelled(50, |row: usize| format!("{row}.5")) + ",1250\n", "row of totals")]
+#[case::percentages(labelled(200, |row: usize| format!("{}%", row % 50)), "line 2")]
 #[case::infinite(labelled(50, |row: usize| if row == 40 { "inf".into() } else { format!("{row}.5") }), "inf")]
 fn a_label_that_cannot_be_learned_is_an_error(#[case] table: String, #[case] want: &str) {
     assert_fails(Trainer::new("y").fit(&files(table)), want);

@@ -50,11 +50,8 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<Choice> {
         }
         let trial = search.trial(pairs, |rows| {
             let known = best.solver.terms();
-            let added = terms_of(&rows.features)
-                .into_iter()
-                .skip(known.len())
-                .map(|(term, _)| term)
-                .collect_vec();
+            let added =
+                terms_of(rows).into_iter().skip(known.len()).map(|(term, _)| term).collect_vec();
             let mut solver = best.solver.with_terms([known, added].concat())?;
             solver.adapt(&rows.in_order(Which::All), STEPS)?;
             Ok(solver)
@@ -82,7 +79,7 @@ fn choice(solver: &Solver, penalty: f64, pairs: Pairs) -> Choice {
 
 /// Solves for the columns one by one. Bins come second, so that they get only what lines cannot fit.
 fn solve_singles(setup: &Setup, rows: &Labelled) -> Result<Solver> {
-    let (terms, rows) = (terms_of(&rows.features), rows.in_order(Which::All));
+    let (terms, rows) = (terms_of(rows), rows.in_order(Which::All));
     let without_bins = terms.iter().cloned().map(|(mut term, is_nested)| {
         if is_nested {
             term.variances = vec![0.0];
