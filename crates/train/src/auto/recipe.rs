@@ -25,6 +25,8 @@ const WEIGHTS_PER_SORT: usize = 1 << 24;
 const BIN_WEIGHTS: usize = 60_000;
 const ROWS_PER_BIN: usize = 8;
 const MOST_BINS: usize = 256;
+/// With more number columns, bins would cost far more than they could find.
+const MOST_BINNED_COLUMNS: usize = 1000;
 /// A sample with this many values of a category has missed too many others to list them.
 const VALUES_TO_HASH: usize = 500;
 /// The number columns, and the rows, in which differences are looked for.
@@ -177,16 +179,14 @@ impl Recipe {
             (WEIGHTS_PER_SORT / self.size.outputs.next_power_of_two() / columns).max(1 << 12)
         };
 
-        if !self.numbers.is_empty() {
+        if (1..=MOST_BINNED_COLUMNS).contains(&self.numbers.len()) {
             // The online update does not read how bins nest, so few rows get coarse ones beside the fine.
             if solving == Solving::Online && self.size.rows < MANY_ROWS {
                 add("quartiles", &|output| {
                     Bin::new(&self.numbers, output).bins(4).into_chain().untyped()
                 });
             }
-            add("bins", &|output| {
-                self.bins(solving, output).append(Scale::standard(&self.numbers)).untyped()
-            });
+            add("bins", &|output| self.bins(solving, output).into_chain().untyped());
         }
         let is_hashed = |values: usize| {
             solving == Solving::Online && !self.size.sample_is_whole && values > VALUES_TO_HASH
@@ -217,6 +217,9 @@ impl Recipe {
                 TextFeatures::new(column, output).min_count(self.min_count()).max_terms(most)
             };
             add(&format!("text.{index}"), &|output| text(output).into_chain().untyped());
+        }
+        if !self.numbers.is_empty() {
+            chain = chain.append(Scale::standard(&self.numbers)).untyped();
         }
         chain.append(Concatenate::new(joined, FEATURES)).untyped()
     }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use mlkit_pipeline::{Accept, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::with_column;
+use super::{LABEL, with_column};
 use crate::{Result, Role};
 
 /// A smaller share of repeated rows cannot move a measure much.
@@ -37,10 +37,6 @@ impl Repeats {
         }
         let mut by_chance = 1.0;
         for (column, role) in roles.iter().filter(|(_, role)| role.is_used()) {
-            let hash = |value: Value<'_>| match value {
-                Value::Number(number) => number.to_bits(),
-                other => other.with_category(|text| xxh3_64(text.unwrap_or_default().as_bytes())),
-            };
             by_chance *= match role {
                 Role::Text => 0.0,
                 _ => with_column(sample, column, Accept::Any, |rows| {
@@ -48,8 +44,21 @@ impl Repeats {
                 })?,
             };
         }
-        let are_copies = patterns >= FEWEST_PATTERNS && matching > BEYOND_CHANCE * by_chance;
+        // The same inputs with other labels are new observations, as of one patient in several years.
+        let with_labels = with_column(sample, LABEL, Accept::Any, |rows| {
+            matches(rows.column(0).zip(keys).map(|(label, key)| hash(label) ^ key.to_bits())).0
+        })?;
+        let labels_agree = 10 * (keys.len() - with_labels) >= 9 * (keys.len() - patterns);
+        let are_copies =
+            labels_agree && patterns >= FEWEST_PATTERNS && matching > BEYOND_CHANCE * by_chance;
         Ok(Self { share, are_copies, are_by_chance: !are_copies })
+    }
+}
+
+fn hash(value: Value<'_>) -> u64 {
+    match value {
+        Value::Number(number) => xxh3_64(&number.to_le_bytes()),
+        other => other.with_category(|text| xxh3_64(text.unwrap_or_default().as_bytes())),
     }
 }
 

@@ -69,7 +69,7 @@ pub(super) fn fit(
     };
 
     (trainer.on_progress)(Progress::Choosing);
-    let fold_count = folds.len();
+    let fold_count = if size.sample_is_whole { folds.len() } else { 1 };
     let (choice, learning, evaluation) =
         if size.sample_is_whole { run.in_memory(folds)? } else { run.streamed(folds.first())? };
 

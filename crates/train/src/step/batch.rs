@@ -4,10 +4,13 @@ use mlkit_pipeline::{Estimator, Fitting, Layout, Plan, Shape, StepError};
 use super::{Columns, Labelled, Predictor, Stack, Which};
 use crate::Task;
 
+/// Among more numbers than this, most will be of no use, so each has a penalty of its own.
+const MOST_POOLED: usize = 250;
+
 /// Trains a linear model to its optimum, with penalties that it estimates from the rows.
 ///
 /// Each column of categories, each level of nested bins and each text has a penalty of its own, and
-/// plain numbers share one. The rows are cached, and spill to disk past the usual budget. A
+/// plain numbers share one unless they are very many. The rows are cached, and spill to disk past the usual budget. A
 /// regression label is standardised.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -70,8 +73,11 @@ impl Estimator for BatchTrainer {
 /// each is nested.
 pub(crate) fn terms_of(rows: &Labelled) -> Vec<(Term, bool)> {
     let is_number = |part: &mlkit_pipeline::Part| part.size == 1 && part.layout == Layout::Free;
-    let runs = rows.features.parts.chunk_by(|a, b| is_number(a) && is_number(b));
+    let are_pooled =
+        rows.features.parts.iter().filter(|part| is_number(part)).count() <= MOST_POOLED;
+    let runs = rows.features.parts.chunk_by(|a, b| are_pooled && is_number(a) && is_number(b));
     let terms = runs.map(|run| match &run[0].layout {
+        Layout::Free if is_number(&run[0]) && !are_pooled => (Term::free(1, 0.01), false),
         Layout::Free if is_number(&run[0]) => {
             // Numbers are often correlated, which has their variance estimated too low, and the more
             // so among many classes.

@@ -22,7 +22,7 @@ fn beside_flats(name: &str, rows: usize, cell: fn(usize) -> String) -> String {
 #[case::few_phrases("x", |row: usize| ["left at the door", "taken to the depot"][row % 2].into(), Role::Category { values: 2 })]
 #[case::sentences("x", |row: usize| format!("parcel {row} was left"), Role::Text)]
 #[case::dates("x", |row: usize| format!("{}/03/2024", row % 28 + 1), Role::Date)]
-#[case::numbers_and_marks("x", |row: usize| if row % 9 == 0 { "refused".into() } else { format!("{row}.5") }, Role::Mixed)]
+#[case::numbers_and_marks("x", |row: usize| if row.is_multiple_of(9) { "refused".into() } else { format!("{row}.5") }, Role::Mixed)]
 #[case::percentages("x", |row: usize| format!("{}.5%", row * 37 % 100), Role::Mixed)]
 #[case::constant("x", |_| "7".into(), Role::LeftOut(LeftOut::Constant))]
 #[case::empty("x", |_| String::new(), Role::LeftOut(LeftOut::Empty))]

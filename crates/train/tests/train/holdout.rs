@@ -29,6 +29,15 @@ fn repeated_rows_do_not_flatter_the_model(#[case] count: usize, #[case] passes: 
 }
 
 #[test]
+fn repeated_inputs_with_other_labels_are_no_copies() {
+    let table = csv("user,code,y", 1500, 1, |row, rng| {
+        format!("u{0},c{0},{1:.2}", row % 300, (row % 300 % 7) as f64 + noise(rng))
+    });
+    let model = train(&table, "y");
+    assert!(held_back(&model, "r2") > 0.6 && model.summary().repeated_share == 0.0);
+}
+
+#[test]
 fn a_split_by_group_asks_about_new_groups() {
     let table = users(500, |visit| visit);
     assert!(held_back(&train(&table, "y"), "auc") > 0.9);

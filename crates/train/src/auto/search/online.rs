@@ -12,6 +12,8 @@ use crate::auto::recipe::{Recipe, Solving};
 use crate::step::{Labelled, Online, Scorer, Which};
 
 const MOST_PASSES: u32 = 30;
+/// The most updates of a weight that the passes of one trial may take.
+const MOST_UPDATES: usize = 6_000_000_000;
 /// A pass must lower the loss by this share for another to be tried.
 const LEAST_GAIN: f64 = 0.005;
 /// The most scores of held-back rows that are kept.
@@ -29,13 +31,24 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<OnlineSettings> {
     let train = setup.labelled(&encoding, &in_memory(&parts.train, rows))?;
     let test = setup.labelled(&encoding, &in_memory(&parts.test, rows))?;
 
-    let (seed, rates) = (setup.seed, [1.0, 3.0].map(|factor| usual.learning_rate * factor));
+    let mut work = 0;
+    train.in_order(Which::All).try_for_each_block(|block| {
+        work += block.iter().map(|row| row.indices.len()).sum::<usize>()
+            * train.target.objective().outputs();
+        Ok(())
+    })?;
+    // Where passes are dear, there are few of them, and only at the higher rate.
+    let passes = (MOST_UPDATES / work.max(1)).clamp(2, MOST_PASSES as usize) as u32;
+    let factors = if passes > 3 { [1.0, 3.0].as_slice() } else { &[3.0] };
+    let (seed, rates) =
+        (setup.seed, factors.iter().map(|factor| usual.learning_rate * factor).collect_vec());
     // Each rate has weights of its own, so they run side by side only if those are few.
     let is_small = train.features.size * train.target.objective().outputs() < 1 << 23;
     let workers = if is_small && rows.threads().get() > 1 { rates.len() } else { 0 };
-    let trials: Vec<_> =
-        parallel_map(rates.into_iter(), workers, move |rate| trial(&train, &test, rate, seed))
-            .try_collect()?;
+    let trials: Vec<_> = parallel_map(rates.into_iter(), workers, move |rate| {
+        trial(&train, &test, rate, passes, seed)
+    })
+    .try_collect()?;
     Ok(trials
         .into_iter()
         .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -47,11 +60,12 @@ fn trial(
     train: &Labelled,
     test: &Labelled,
     learning_rate: f32,
+    most_passes: u32,
     seed: u64,
 ) -> Result<(f64, OnlineSettings)> {
     let mut online = Online::new(train, learning_rate, seed)?;
     let mut best = (f64::INFINITY, OnlineSettings { passes: 1, learning_rate, sharpness: 1.0 });
-    for passes in 1..=MOST_PASSES {
+    for passes in 1..=most_passes {
         online.pass(train, Which::All)?;
         let (loss, sharpness) = Scored::new(&online, test)?.calibrated();
         let is_worth_more = loss < best.0 * (1.0 - LEAST_GAIN);
