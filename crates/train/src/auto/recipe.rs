@@ -126,7 +126,7 @@ impl Recipe {
                 })
                 .collect_vec()
         })?;
-        for difference in Difference::among(&columns) {
+        for difference in Difference::among(&columns, |column| self.source(column)) {
             self.sources
                 .insert(difference.output.clone(), self.source(&difference.second).to_owned());
             self.numbers.push(difference.output.clone());

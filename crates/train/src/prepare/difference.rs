@@ -26,9 +26,13 @@ pub(crate) struct Difference {
 
 impl Difference {
     /// The narrowest gaps among some named columns, in which NaN is a missing value.
-    pub(crate) fn among(columns: &[(&str, Vec<f64>)]) -> Vec<Self> {
+    /// Two with the same `source`, as the parts of one date, are no pair.
+    pub(crate) fn among<'a>(
+        columns: &[(&'a str, Vec<f64>)],
+        source: impl Fn(&'a str) -> &'a str,
+    ) -> Vec<Self> {
         let gaps = columns.iter().array_combinations().filter_map(|[(first, xs), (second, ys)]| {
-            let (width, slope) = gap(xs, ys)?;
+            let (width, slope) = gap(xs, ys).filter(|_| source(first) != source(second))?;
             let output = format!("{second} (less {first})");
             Some((
                 width,
