@@ -8,6 +8,7 @@
 //! | `learner` | Online learning as a stack of reductions |
 //! | `vw` | Vowpal Wabbit's formats and flags, over the learner |
 //! | `stream` | Samples out of and into tar shards |
+//! | `collate` | Token sequences into padded batches |
 //! | `decode` | Token ids into text |
 //! | `score` | Text against references: BLEU, chrF, ROUGE, F1 |
 //!
@@ -15,6 +16,8 @@
 //! The feature `hub` lets `decode` download tokenizers by name.
 //! The feature `remote` lets `stream` read over HTTP(S) and from S3.
 
+#[cfg(feature = "collate")]
+pub use mlkit_collate as collate;
 #[cfg(feature = "decode")]
 pub use mlkit_decode as decode;
 pub use mlkit_files as files;
