@@ -39,6 +39,12 @@ impl Size {
     pub fn both(len: usize) -> Self {
         Self { source: len, target: len }
     }
+
+    /// The length of the longer side.
+    #[inline]
+    pub fn longer(self) -> usize {
+        self.source.max(self.target)
+    }
 }
 
 /// The part of a sample that an error is about.

@@ -3,13 +3,15 @@
 use std::cmp::Reverse;
 
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use crate::error::require;
 use crate::padding::{refill, reset, width};
 use crate::{Batch, CollateOptions, Error, Item, Part, Result, Side};
 
 /// How sentence pairs become a [`Batch`]. It needs no dataset, so it also serves streams.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct PairCollator {
     /// The padding id. 1 by default.
     pub pad: u32,

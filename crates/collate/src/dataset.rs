@@ -59,8 +59,7 @@ pub trait Dataset {
 
     /// The length of a sample's longer side.
     fn num_tokens(&self, index: usize) -> usize {
-        let size = self.size(index);
-        size.source.max(size.target)
+        self.size(index).longer()
     }
 
     /// The samples of an epoch by source length, then target length. A seed shuffles the ties.

@@ -176,6 +176,14 @@ impl Encode for Dictionary {
         ids.extend(self.ids_of(line));
         Ok(())
     }
+
+    fn pad_id(&self) -> Option<u32> {
+        Some(Self::PAD)
+    }
+
+    fn eos_id(&self) -> Option<u32> {
+        Some(Self::EOS)
+    }
 }
 
 /// Python, and so fairseq, also takes the four ASCII separators for white space.

@@ -37,7 +37,7 @@ pub enum Error {
          check the eos id against the data's vocabulary",
         found.map_or("no token".to_owned(), |id| id.to_string())
     )]
-    WrongToken { sample: i64, part: Part, expected: u32, found: Option<i64> },
+    WrongToken { sample: usize, part: Part, expected: u32, found: Option<i64> },
     #[error(
         "sample {sample} takes {tokens} tokens, over the limit of {limit}; \
          raise the limit, or filter by size to skip and count such samples"
@@ -53,12 +53,27 @@ pub enum Error {
     Line { path: PathBuf, line: usize, fault: String },
     #[error("{}, line {line}: cannot be tokenised", path.display())]
     Encode { path: PathBuf, line: usize, source: EncodeError },
+    #[error("{}: is no tokenizer.json that can be loaded", path.display())]
+    Tokenizer { path: PathBuf, source: EncodeError },
     #[error("the saved position is from other batches; resume with the same data, seed and limits")]
     ForeignPosition,
     #[error("samples {first} and {other} are of different language pairs; batch them apart")]
     MixedPairs { first: usize, other: usize },
     #[error("in the language pair {name}")]
     InPair { name: String, source: Box<Error> },
+}
+
+impl Error {
+    /// The sample that a collator refused, if that is the fault.
+    pub fn sample_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::PadInSentence { sample, .. }
+            | Self::EmptyTarget { sample }
+            | Self::WrongToken { sample, .. }
+            | Self::TooLong { sample, .. } => Some(sample),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) fn require(holds: bool, name: &'static str, wanted: &'static str) -> Result<()> {

@@ -40,14 +40,7 @@ impl LanguagePairDataset {
         options: PairOptions,
     ) -> Result<Self> {
         let (source, target) = (source.into(), target.into());
-        if source.len() != target.len() {
-            return Err(Error::UnequalSides {
-                source_name: source.origin.as_deref().unwrap_or("the source").to_owned(),
-                source_len: source.len(),
-                target_name: target.origin.as_deref().unwrap_or("the target").to_owned(),
-                target_len: target.len(),
-            });
-        }
+        source.ensure_aligned(&target)?;
         Ok(Self { target: Some(target), ..Self::source_only(source, options)? })
     }
 

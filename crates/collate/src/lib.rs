@@ -49,6 +49,8 @@ mod padding;
 mod plan;
 mod sequences;
 mod text;
+#[cfg(feature = "tokenizers")]
+mod tokenizer;
 mod tokens;
 mod transform_eos;
 mod transformers;
@@ -66,8 +68,10 @@ pub use ndarray;
 pub use packing::{PackedBatch, Packer};
 pub use padding::Side;
 pub use plan::{Filtered, Limits, Plan, batch_by_size, sort_by_size};
-pub use sequences::Sequences;
+pub use sequences::{Sequences, SequencesBuilder};
 pub use text::{Encode, TextOptions};
+#[cfg(feature = "tokenizers")]
+pub use tokenizer::open_tokenizer;
 #[cfg(feature = "tokenizers")]
 pub use tokenizers;
 pub use tokens::Tokens;

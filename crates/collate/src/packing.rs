@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2};
+use serde::{Deserialize, Serialize};
 
 use crate::padding::{refill, reset};
 use crate::plan::counting_sort;
@@ -39,7 +40,8 @@ pub struct PackedBatch {
 /// # Ok::<(), mlkit_collate::Error>(())
 /// ```
 #[doc(alias = "DataCollatorWithFlattening")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Packer {
     /// The cells in a row.
     pub width: usize,
@@ -55,7 +57,7 @@ impl Packer {
     ///
     /// If a sequence is longer than a row.
     pub fn plan(&self, sequences: &Sequences, seed: Option<u64>) -> Result<Plan> {
-        let lengths: Vec<_> = sequences.iter().map(|tokens| tokens.len()).collect();
+        let lengths: Vec<_> = sequences.lengths().collect();
         let mut random = seed.map(fastrand::Rng::with_seed);
         let mut indices: Vec<_> = (0..lengths.len()).rev().collect();
         if let Some(random) = &mut random {

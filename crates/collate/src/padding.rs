@@ -4,12 +4,14 @@ use std::mem;
 use std::ops::Range;
 
 use ndarray::{Array, Array2, Dimension};
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::require;
 
 /// The end of a row that takes the padding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Side {
     /// Padding, then tokens.
     Left,

@@ -1,10 +1,13 @@
 //! Deciding which samples share a batch, from their lengths alone.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::require;
 use crate::{Error, Result, Size};
 
 /// What one batch may hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// The most cells on either side, padding included. No limit by default.
     pub max_tokens: Option<usize>,
@@ -71,7 +74,12 @@ impl Plan {
         self.ends.push(self.indices.len());
     }
 
-    pub(crate) fn at(&self, group: usize) -> &[usize] {
+    /// The samples of a group.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such group.
+    pub fn at(&self, group: usize) -> &[usize] {
         let start = group.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.indices[start..self.ends[group]]
     }

@@ -2,8 +2,8 @@
 
 use memmap2::Mmap;
 
-use crate::Tokens;
 use crate::tokens::Ids;
+use crate::{Error, Result, Tokens};
 
 /// Token sequences, end to end in memory or in a memory-mapped file.
 ///
@@ -52,13 +52,40 @@ impl Sequences {
         (index < self.len()).then(|| self.at(index))
     }
 
+    /// Checks that `target` has a sequence for each of these.
+    ///
+    /// # Errors
+    ///
+    /// If the two differ in number.
+    pub fn ensure_aligned(&self, target: &Self) -> Result<()> {
+        if self.len() == target.len() {
+            return Ok(());
+        }
+        Err(Error::UnequalSides {
+            source_name: self.origin.as_deref().unwrap_or("the source").to_owned(),
+            source_len: self.len(),
+            target_name: target.origin.as_deref().unwrap_or("the target").to_owned(),
+            target_len: target.len(),
+        })
+    }
+
+    /// The length of each sequence.
+    pub fn lengths(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.bounds.windows(2).map(|bounds| bounds[1] - bounds[0])
+    }
+
     /// The sequences in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Tokens<'_>> {
         (0..self.len()).map(|index| self.at(index))
     }
 
+    /// The sequence at `index`.
+    ///
+    /// # Panics
+    ///
+    /// If there is none.
     #[inline]
-    pub(crate) fn at(&self, index: usize) -> Tokens<'_> {
+    pub fn at(&self, index: usize) -> Tokens<'_> {
         let ids = match &self.store {
             Store::Memory(ids) => Ids::Wide(ids),
             Store::MappedNarrow(bytes) => Ids::Narrow(bytemuck::cast_slice(bytes)),
@@ -70,11 +97,46 @@ impl Sequences {
 
 impl<T: AsRef<[u32]>> FromIterator<T> for Sequences {
     fn from_iter<I: IntoIterator<Item = T>>(sequences: I) -> Self {
-        let (mut ids, mut bounds) = (Vec::new(), vec![0]);
-        for sequence in sequences {
-            ids.extend_from_slice(sequence.as_ref());
-            bounds.push(ids.len());
-        }
-        Self { origin: None, store: Store::Memory(ids), bounds }
+        let mut builder = SequencesBuilder::default();
+        sequences.into_iter().for_each(|sequence| builder.push(sequence.as_ref()));
+        builder.build()
+    }
+}
+
+/// Gathers [`Sequences`] in memory.
+#[derive(Clone, Debug)]
+pub struct SequencesBuilder {
+    ids: Vec<u32>,
+    bounds: Vec<usize>,
+}
+
+impl Default for SequencesBuilder {
+    fn default() -> Self {
+        Self { ids: Vec::new(), bounds: vec![0] }
+    }
+}
+
+impl SequencesBuilder {
+    /// Adds a sequence at the end.
+    #[inline]
+    pub fn push(&mut self, ids: &[u32]) {
+        self.ids.extend_from_slice(ids);
+        self.bounds.push(self.ids.len());
+    }
+
+    /// Adds all the sequences of `other` at the end.
+    pub fn append(&mut self, other: &Self) {
+        self.bounds.extend(other.bounds[1..].iter().map(|end| self.ids.len() + end));
+        self.ids.extend_from_slice(&other.ids);
+    }
+
+    /// The number of tokens so far.
+    pub fn num_tokens(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// The sequences.
+    pub fn build(self) -> Sequences {
+        Sequences { origin: None, store: Store::Memory(self.ids), bounds: self.bounds }
     }
 }

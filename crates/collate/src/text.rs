@@ -7,8 +7,7 @@ use std::sync::Arc;
 use mlkit_files::{available_threads, parallel_map};
 
 use crate::lines::{MAX_LINE_BYTES, lines};
-use crate::sequences::Store;
-use crate::{EncodeError, Error, Result, Sequences};
+use crate::{EncodeError, Error, Result, Sequences, SequencesBuilder};
 
 /// The lines that a worker takes at a time.
 const BLOCK_LINES: usize = 512;
@@ -22,17 +21,29 @@ pub trait Encode {
     ///
     /// If the line cannot be encoded.
     fn encode(&self, line: &str, ids: &mut Vec<u32>) -> Result<(), EncodeError>;
+
+    /// The id to pad with, if the vocabulary is known to have one.
+    fn pad_id(&self) -> Option<u32> {
+        None
+    }
+
+    /// The id that ends a text, if the vocabulary is known to have one.
+    fn eos_id(&self) -> Option<u32> {
+        None
+    }
 }
 
-/// The padding and truncation in a tokenizer's file are not applied: those are a collator's.
-#[cfg(feature = "tokenizers")]
-impl Encode for tokenizers::Tokenizer {
+impl<T: Encode + ?Sized> Encode for Arc<T> {
     fn encode(&self, line: &str, ids: &mut Vec<u32>) -> Result<(), EncodeError> {
-        let options = tokenizers::EncodeOptions::default().without_padding().without_truncation();
-        let mut tokens = Vec::new();
-        self.encode_into(line, &options, &mut tokens)?;
-        ids.extend(tokens.into_iter().map(u32::from));
-        Ok(())
+        T::encode(self, line, ids)
+    }
+
+    fn pad_id(&self) -> Option<u32> {
+        T::pad_id(self)
+    }
+
+    fn eos_id(&self) -> Option<u32> {
+        T::eos_id(self)
     }
 }
 
@@ -70,22 +81,21 @@ impl Sequences {
             (!block.is_empty()).then_some(block)
         });
         let encoded = parallel_map(blocks, options.threads, move |block| -> Result<_> {
-            let (mut ids, mut ends) = (Vec::new(), Vec::new());
+            let (mut sequences, mut ids) = (SequencesBuilder::default(), Vec::new());
             for numbered in block {
                 let (line, text) = numbered?;
                 let refuse = |source| Error::Encode { path: path.clone(), line, source };
+                ids.clear();
                 encoder.encode(&text, &mut ids).map_err(refuse)?;
-                ends.push(ids.len());
+                sequences.push(&ids);
             }
-            Ok((ids, ends))
+            Ok(sequences)
         });
 
-        let (mut ids, mut bounds) = (Vec::new(), vec![0]);
+        let mut all = SequencesBuilder::default();
         for block in encoded {
-            let (block_ids, ends) = block?;
-            bounds.extend(ends.iter().map(|end| ids.len() + end));
-            ids.extend(block_ids);
+            all.append(&block?);
         }
-        Ok(Self { origin, store: Store::Memory(ids), bounds })
+        Ok(Self { origin, ..all.build() })
     }
 }

@@ -1,7 +1,5 @@
 //! Language tags in place of end-of-sentence tokens.
 
-use ndarray::{Array1, Array2};
-
 use crate::error::require;
 use crate::{
     Batch, CollateOptions, Dataset, Error, Filtered, Item, Limits, Part, Plan, Result, Size,
@@ -51,27 +49,53 @@ impl<D> TransformEosLangPair<D> {
     ///
     /// If a row lacks the token to be replaced, or a new token is the pad id.
     pub fn apply(&self, batch: &mut Batch) -> Result<()> {
-        let Some(input) = &mut batch.net_input else { return Ok(()) };
-        if let Some(eos) = self.source_eos {
-            eos.apply(&mut input.src_tokens, Part::Source, &batch.id, batch.pad)?;
+        if let Some(Replacement { old, new }) = self.source_eos {
+            batch.replace_source_eos(old, |_| new)?;
         }
-        if let (Some(bos), Some(previous)) = (self.target_bos, &mut input.prev_output_tokens) {
-            bos.apply(previous, Part::DecoderInput, &batch.id, batch.pad)?;
+        if let Some(Replacement { old, new }) = self.target_bos {
+            batch.replace_target_bos(old, |_| new)?;
         }
         Ok(())
     }
 }
 
-impl Replacement {
-    fn apply(self, array: &mut Array2<i64>, part: Part, ids: &Array1<i64>, pad: u32) -> Result<()> {
-        require(self.new != pad, "a language tag", "another id than `pad`")?;
-        for (mut row, &sample) in array.outer_iter_mut().zip(ids) {
-            let mut real = row.iter_mut().filter(|cell| **cell != i64::from(pad));
+/// The edits of [`TransformEosLangPair`], for rows that differ in language. `new` is given a row's
+/// `id`. A batch that lacks the array stays as it is.
+impl Batch {
+    /// Replaces the last real token of each source, which must be `old`.
+    ///
+    /// # Errors
+    ///
+    /// If a row lacks that token, or a new token is the pad id.
+    pub fn replace_source_eos(&mut self, old: u32, new: impl Fn(usize) -> u32) -> Result<()> {
+        self.replace(Part::Source, old, new)
+    }
+
+    /// Replaces the first real token of each row of `prev_output_tokens`, which must be `old`.
+    ///
+    /// # Errors
+    ///
+    /// If a row lacks that token, or a new token is the pad id.
+    pub fn replace_target_bos(&mut self, old: u32, new: impl Fn(usize) -> u32) -> Result<()> {
+        self.replace(Part::DecoderInput, old, new)
+    }
+
+    fn replace(&mut self, part: Part, old: u32, new: impl Fn(usize) -> u32) -> Result<()> {
+        let array = self.net_input.as_mut().and_then(|input| match part {
+            Part::Source => Some(&mut input.src_tokens),
+            _ => input.prev_output_tokens.as_mut(),
+        });
+        let Some(array) = array else { return Ok(()) };
+        for (mut row, &id) in array.outer_iter_mut().zip(&self.id) {
+            let sample = id as usize;
+            let new = new(sample);
+            require(new != self.pad, "a language tag", "another id than `pad`")?;
+            let mut real = row.iter_mut().filter(|cell| **cell != i64::from(self.pad));
             match if part == Part::Source { real.next_back() } else { real.next() } {
-                Some(cell) if *cell == i64::from(self.old) => *cell = self.new.into(),
+                Some(cell) if *cell == i64::from(old) => *cell = new.into(),
                 other => {
                     let found = other.copied();
-                    return Err(Error::WrongToken { sample, part, expected: self.old, found });
+                    return Err(Error::WrongToken { sample, part, expected: old, found });
                 }
             }
         }

@@ -3,6 +3,7 @@
 //! Masks follow from lengths, not from ids, so the pad id may also be a real token, as in GPT-2.
 
 use ndarray::{Array2, Zip, s};
+use serde::{Deserialize, Serialize};
 
 use crate::error::require;
 use crate::padding::{reset, width};
@@ -12,7 +13,8 @@ use crate::{Error, Item, Result, Side, Tokens};
 pub const IGNORE_INDEX: i64 = -100;
 
 /// What to do with a long sequence.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Truncation {
     /// Keep it whole.
     #[default]
@@ -34,7 +36,8 @@ impl Truncation {
 }
 
 /// How the rows of an array are cut and padded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Layout {
     /// Right by default.
     pub padding: Side,
@@ -98,15 +101,18 @@ pub struct Seq2SeqBatch {
 
 /// Collates pairs for models such as T5 and BART.
 #[doc(alias = "DataCollatorForSeq2Seq")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Seq2SeqCollator {
     /// The model's `pad_token_id`.
     pub pad: u32,
     /// The model's `decoder_start_token_id`.
     pub decoder_start: u32,
     /// The layout of `input_ids`.
+    #[serde(default)]
     pub source: Layout,
     /// The layout of `labels`, which must be padded on the right.
+    #[serde(default)]
     pub target: Layout,
 }
 
@@ -162,11 +168,13 @@ pub struct CausalBatch {
 
 /// Collates sequences for models such as GPT-2. An eos stays a label even if it is the pad id.
 #[doc(alias = "DataCollatorForLanguageModeling")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CausalCollator {
     /// The model's `pad_token_id`.
     pub pad: u32,
     /// The layout of all three arrays.
+    #[serde(default)]
     pub layout: Layout,
 }
 

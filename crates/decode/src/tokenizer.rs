@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
@@ -33,19 +33,26 @@ impl Tokenizer {
     /// If there is no such tokenizer, or it cannot be downloaded, read or understood.
     #[doc(alias = "from_pretrained", alias = "from_file")]
     pub fn open(name_or_path: impl AsRef<Path>) -> Result<Self> {
+        let path = Self::locate(name_or_path)?;
+        if path.is_dir() { Self::from_folder(&path) } else { Self::from_file(&path) }
+    }
+
+    /// The file or folder that [`open`](Self::open) would read, downloaded if need be.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such tokenizer, or it cannot be downloaded.
+    pub fn locate(name_or_path: impl AsRef<Path>) -> Result<PathBuf> {
         let path = name_or_path.as_ref();
-        if path.is_dir() {
-            return Self::from_folder(path);
-        }
         if path.exists() {
-            return Self::from_file(path);
+            return Ok(path.to_owned());
         }
         let name = path.display().to_string();
         if !is_model_name(&name) {
             return Err(Error::NotFound { name });
         }
         #[cfg(feature = "hub")]
-        return Self::from_folder(&crate::hub::Hub::from_env().fetch(&name)?);
+        return crate::hub::Hub::from_env().fetch(&name);
         #[cfg(not(feature = "hub"))]
         Err(Error::NoHub { name })
     }

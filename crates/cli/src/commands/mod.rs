@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod batch;
 mod decode;
 mod describe;
 mod eval;
@@ -22,6 +23,7 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     Vw(vw::Vw),
     Shards(shards::Shards),
+    Batch(batch::Batch),
     Decode(decode::Decode),
     Score(score::Score),
 }
@@ -35,6 +37,7 @@ impl Command {
             Self::Inspect(command) => command.run(),
             Self::Vw(command) => command.run(),
             Self::Shards(command) => command.run(),
+            Self::Batch(command) => command.run(),
             Self::Decode(command) => command.run(),
             Self::Score(command) => command.run(),
         }

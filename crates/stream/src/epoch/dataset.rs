@@ -167,6 +167,16 @@ impl Dataset {
         self.with_options(|options| options.max_member_size = bytes)
     }
 
+    /// The seed given to [`shuffle`](Self::shuffle), if any.
+    pub fn seed(&self) -> Option<u64> {
+        self.order.seed
+    }
+
+    /// What was given to [`split`](Self::split) and [`tail`](Self::tail).
+    pub fn sharing(&self) -> (Split, Tail) {
+        (self.order.split, self.order.tail)
+    }
+
     /// This reader's samples of an epoch.
     ///
     /// # Errors

@@ -12,10 +12,14 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[doc(alias = "split_by_node", alias = "split_by_worker")]
 pub struct Split {
-    pub(super) rank: usize,
-    pub(super) ranks: usize,
-    pub(super) worker: usize,
-    pub(super) workers: usize,
+    /// This process, counted from zero.
+    pub rank: usize,
+    /// The number of processes.
+    pub ranks: usize,
+    /// This reader within its process, counted from zero.
+    pub worker: usize,
+    /// The number of readers in each process.
+    pub workers: usize,
 }
 
 impl Default for Split {
@@ -47,7 +51,12 @@ impl Split {
         Self { worker, workers, ..self }
     }
 
-    pub(super) fn validate(self) -> Result<()> {
+    /// Checks that there is such a reader.
+    ///
+    /// # Errors
+    ///
+    /// If the rank or the worker is out of range.
+    pub fn validate(self) -> Result<()> {
         for (noun, index, count) in
             [("rank", self.rank, self.ranks), ("worker", self.worker, self.workers)]
         {

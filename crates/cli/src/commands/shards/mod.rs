@@ -2,7 +2,7 @@
 
 mod check;
 mod list;
-mod source;
+pub(super) mod source;
 mod write;
 
 use anyhow::Result;

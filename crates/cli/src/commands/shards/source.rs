@@ -12,11 +12,11 @@ use crate::output::{note, spinner};
 use crate::text::counted;
 
 #[derive(Args)]
-pub(super) struct Source {
+pub(crate) struct Source {
     /// Files, folders, list files, http(s):// or s3:// URLs, or - for standard input. Braces and
     /// wildcards are expanded, as in 'train-{000..120}.tar'
     #[arg(required = true)]
-    shards: Vec<PathBuf>,
+    pub(crate) shards: Vec<PathBuf>,
     /// Read ROOT/KEY/SHARD for each of --keys, and join them by sample key
     #[arg(long, requires = "keys")]
     root: Option<String>,
@@ -39,7 +39,7 @@ pub(super) struct Source {
     max_member_size: Option<u64>,
     /// How many shards to read at once [default: the number of cores, from 4 to 8]
     #[arg(long, value_name = "N")]
-    threads: Option<usize>,
+    pub(crate) threads: Option<usize>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -63,7 +63,7 @@ impl Dots {
 }
 
 impl Source {
-    pub(super) fn dataset(&self) -> Result<Dataset> {
+    pub(crate) fn dataset(&self) -> Result<Dataset> {
         let names = self.shards.iter().map(|name| name.to_string_lossy());
         let shards = match &self.root {
             Some(root) => Shards::columns(root, &self.keys, names)?,
@@ -98,7 +98,7 @@ pub(super) fn size(text: &str) -> Result<u64, String> {
 }
 
 /// Shows on a terminal how much of the shards has been read.
-pub(super) fn progress(dataset: &Dataset) -> ProgressBar {
+pub(crate) fn progress(dataset: &Dataset) -> ProgressBar {
     let bar = spinner();
     if bar.is_hidden() {
         return bar;
@@ -114,7 +114,7 @@ pub(super) fn progress(dataset: &Dataset) -> ProgressBar {
     bar.with_style(style.with_key("read", read))
 }
 
-pub(super) fn note_losses(skipped: &[SkippedShard], unmatched: u64) {
+pub(crate) fn note_losses(skipped: &[SkippedShard], unmatched: u64) {
     if !skipped.is_empty() {
         note(format_args!("Skipped {}:", counted(skipped.len() as u64, "damaged shard")));
         skipped.iter().for_each(|shard| note(format_args!("  {}", shard.fault)));

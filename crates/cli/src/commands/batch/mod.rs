@@ -1,0 +1,126 @@
+//! The command that builds token batches.
+
+mod data;
+mod shape;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use indicatif::HumanCount;
+use mlkit::feed::{Batches, Feed, NpzWriter, Tally, Totals};
+use mlkit::stream::{Split, Tail};
+use serde_json::json;
+
+use super::shards::source::note_losses;
+use crate::output::{check_writable, note, print, spinner, write_to};
+use crate::text::{counted, table};
+
+/// Build an epoch of padded token batches from shards, text or fairseq's .bin files
+#[derive(Args)]
+#[command(after_help = "Examples:
+  mlkit batch --source data-bin/train.en-de.en --target data-bin/train.en-de.de --max-tokens 4096
+  mlkit batch --source train.en --target train.de --tokenizer t5-small/ --max-tokens 4096
+  mlkit batch 'data/*.tar' --tokenizer gpt2/ --pack 1024 --max-tokens 8192 --out batches.npz")]
+pub(crate) struct Batch {
+    #[command(flatten)]
+    shape: shape::Shape,
+    /// Shuffle with this seed [default: no shuffling]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Which epoch to build
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    epoch: u64,
+    /// Build only the batches of this rank, counted from 0
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "ranks")]
+    rank: usize,
+    /// How many ranks share the batches
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "rank")]
+    ranks: usize,
+    /// Write the arrays to an .npz file, named as in 000012/src_tokens
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Print the totals as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Data")]
+    data: data::Data,
+}
+
+impl Batch {
+    pub(crate) fn run(self) -> Result<()> {
+        if let Some(out) = &self.out {
+            ensure!(out != "-", "the totals go to standard output; give --out a file's name");
+            check_writable(out, &self.data.files())?;
+        }
+        let tokenizer = self.data.tokenizer()?;
+        let settings = self.shape.settings(tokenizer.as_deref(), self.data.has_target())?;
+        let feed = Feed::new(self.data.input(tokenizer)?, settings)?;
+        let feed = self.seed.into_iter().fold(feed, Feed::shuffle);
+        let feed = self.data.threads().into_iter().fold(feed, Feed::threads);
+        let feed = feed.split(Split::rank(self.rank, self.ranks)).tail(Tail::Uneven);
+
+        let mut batches = feed.epoch(self.epoch)?;
+        let totals = match &self.out {
+            None => build(&mut batches, |_| Ok(()))?,
+            Some(path) => write_to(Some(path), |out| {
+                let mut file = NpzWriter::new(out);
+                let totals = build(&mut batches, |batch| file.write(batch))?;
+                file.finish()?;
+                Ok(totals)
+            })?,
+        };
+        self.report(&totals, &batches.tally())
+    }
+
+    fn report(&self, totals: &Totals, tally: &Tally) -> Result<()> {
+        note_losses(&tally.damaged, tally.unmatched);
+        let cut = format!(", by {} in all", counted(tally.cut_tokens, "token"));
+        for (verb, count, detail) in
+            [("Skipped", tally.too_long, ""), ("Cut", tally.cut, &cut), ("Split", tally.split, "")]
+        {
+            if count > 0 {
+                note(format_args!("{verb} {}{detail}.", counted(count, "long sample")));
+            }
+        }
+        let Totals { batches, pairs, tokens, crc32, .. } = *totals;
+        if self.json {
+            return print(json!({
+                "batches": batches,
+                "pairs": pairs,
+                "tokens": tokens,
+                "padding": totals.padding(),
+                "crc32": crc32,
+                "skipped": tally.too_long,
+                "cut": tally.cut,
+            }));
+        }
+        let rows = [
+            ("batches", HumanCount(batches).to_string()),
+            (
+                if self.data.has_target() { "pairs" } else { "sequences" },
+                HumanCount(pairs).to_string(),
+            ),
+            ("tokens", HumanCount(tokens).to_string()),
+            ("padding", format!("{:.2}%", 100.0 * totals.padding())),
+            ("crc32", crc32.to_string()),
+        ];
+        print(table("", rows.map(|(name, value)| [name.to_owned(), value])))
+    }
+}
+
+fn build(
+    batches: &mut Batches,
+    mut take: impl FnMut(&mlkit::feed::Batch) -> mlkit::feed::Result<()>,
+) -> Result<Totals> {
+    let (mut totals, progress) = (Totals::default(), spinner());
+    while let Some(batch) = batches.next().transpose()? {
+        totals.add(&batch);
+        take(&batch)?;
+        batches.recycle(batch);
+        if totals.batches % 256 == 0 {
+            progress.set_message(format!("Built {} batches", HumanCount(totals.batches)));
+        }
+    }
+    Ok(totals)
+}

@@ -1,0 +1,52 @@
+//! Hugging Face's tokenizers as encoders.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use tokenizers::{EncodeOptions, Tokenizer};
+
+use crate::error::cannot_read;
+use crate::{Encode, EncodeError, Error, Result};
+
+const PAD_SPELLINGS: [&str; 3] = ["<pad>", "[PAD]", "<|pad|>"];
+const EOS_SPELLINGS: [&str; 5] = ["</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>", "[SEP]"];
+
+/// Loads a `tokenizer.json`, or the one in a model's folder.
+///
+/// # Errors
+///
+/// If it cannot be read or understood.
+pub fn open_tokenizer(path: impl AsRef<Path>) -> Result<Tokenizer> {
+    let path = path.as_ref();
+    let path = if path.is_dir() { path.join("tokenizer.json") } else { path.to_owned() };
+    let bytes: Box<dyn Read> = mlkit_files::open(&path)?;
+    let json = io::read_to_string(bytes).map_err(cannot_read(&path))?;
+    tokenizers::from_str(json.trim_start_matches('\u{feff}'))
+        .map_err(|source| Error::Tokenizer { path, source })
+}
+
+/// The padding and truncation in a tokenizer's file are not applied: those are a collator's.
+impl Encode for Tokenizer {
+    fn encode(&self, line: &str, ids: &mut Vec<u32>) -> Result<(), EncodeError> {
+        let options = EncodeOptions::default().without_padding().without_truncation();
+        let mut tokens = Vec::with_capacity(line.len() / 2);
+        self.encode_into(line, &options, &mut tokens)?;
+        ids.extend(tokens.into_iter().map(u32::from));
+        Ok(())
+    }
+
+    /// The token that the file names for it, or else one of the usual spellings.
+    fn pad_id(&self) -> Option<u32> {
+        special(self, "pad_token", &PAD_SPELLINGS)
+    }
+
+    /// The token that the file names for it, or else one of the usual spellings.
+    fn eos_id(&self) -> Option<u32> {
+        special(self, "eos_token", &EOS_SPELLINGS)
+    }
+}
+
+fn special(tokenizer: &Tokenizer, role: &str, spellings: &[&str]) -> Option<u32> {
+    let mut candidates = tokenizer.get_token_for_role(role).into_iter().chain(spellings.to_vec());
+    candidates.find_map(|spelling| tokenizer.token_to_id(spelling))
+}
