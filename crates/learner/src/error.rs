@@ -88,6 +88,30 @@ pub enum Error {
     #[error("the label has no cost for the predicted class, {class}; give every class a cost")]
     NoCost { class: u32 },
 
+    /// An event offers no action.
+    #[error("there is no action to choose from")]
+    NoActions,
+
+    /// The action of a label, or one that a slot allows, is not among those offered.
+    #[error("the action {found} is not among the {actions} offered, which are counted from 0")]
+    Action { found: u32, actions: usize },
+
+    /// The action of a slot's label cannot have filled that slot.
+    #[error("slot {slot} does not allow the action {action}, or an earlier slot took it")]
+    SlotAction { slot: usize, action: u32 },
+
+    /// The probability with which an action was chosen is out of range.
+    #[error("the probability is {0}; it must be over 0 and at most 1")]
+    Probability(f32),
+
+    /// Models that were to be merged do not fit together.
+    #[error("the models differ in `{what}`: one has {own} and the other {other}")]
+    Unlike { what: String, own: String, other: String },
+
+    /// The base learner has no such ability.
+    #[error("`{layer}` cannot {what}")]
+    Unable { layer: &'static str, what: &'static str },
+
     /// A score, a step or a weight is no longer finite.
     #[error("{what} is not finite; scale the labels and features, or lower the learning rate")]
     Diverged { what: &'static str },

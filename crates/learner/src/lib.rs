@@ -69,8 +69,8 @@ pub use drive::{
 pub use error::{Error, Result};
 pub use expand::{Crosses, MAX_VALUE, WILDCARD};
 pub use input::{
-    DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input, Lines,
-    MultiExample, NamespaceWriter, Overrides, Run, leading_word,
+    Candidates, DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input,
+    Lines, MultiExample, NamespaceWriter, Overrides, Run, SlotExample, leading_word,
 };
 pub use linear::{
     Clip, INTERCEPT_INDEX, InitialWeights, Linear, LinearSettings, LinearState, NormSums,
@@ -81,8 +81,8 @@ pub use loss::Loss;
 pub use mlkit_files::Container;
 pub use problem::Problem;
 pub use reductions::{Binary, ClassOutput, OneAgainstAll};
-pub use scratch::{Random, Scratch};
+pub use scratch::{Clock, Notes, Random, Scratch};
 pub use stack::{
-    AnyStack, Base, BaseLearner, BaseMut, Layer, LayerSettings, Learner, Model, Progress,
-    Reduction, Registry, StackSettings, Stacked,
+    Anatomy, AnyStack, Base, BaseLearner, BaseMut, Blend, Layer, LayerSettings, Learner, Model,
+    Progress, Reduction, Registry, StackSettings, Stacked, check_same,
 };

@@ -32,6 +32,16 @@ impl Link {
         rest.copy_from_slice(&last[..rest.len()]);
     }
 
+    /// The prediction that one score stands for.
+    #[inline]
+    pub fn value(self, score: f32) -> f32 {
+        let mut scores = [score];
+        if self != Self::Identity {
+            self.apply(&mut scores);
+        }
+        scores[0]
+    }
+
     #[inline(always)]
     pub(crate) fn of<S: Simd>(self, score: Vector<S>) -> Vector<S> {
         match self {

@@ -96,6 +96,11 @@ impl Loss {
         Err(Error::Label { found: label, expected: "1 for one class, and -1 or 0 for the other" })
     }
 
+    /// The derivative by the score, against a label as [`read_label`](Self::read_label) gives it.
+    pub fn slope(self, score: f32, label: f32) -> f32 {
+        dispatch!(Level::new(), simd => self.gradient(splat(simd, score), splat(simd, label))[0])
+    }
+
     pub(crate) fn check(self) -> Result<()> {
         match self {
             Self::Quantile { tau } => {

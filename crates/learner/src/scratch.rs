@@ -13,6 +13,10 @@ use crate::linear::Workspace;
 pub struct Scratch {
     /// The stream from which all the layers of a stack draw.
     pub random: Random,
+    /// How far the model that owns this scratch has come. It stands still in any other.
+    pub clock: Clock,
+    /// What the layers had to say of the latest example, besides its prediction.
+    pub notes: Notes,
     pub(crate) linear: Workspace,
     spares: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
 }
@@ -31,8 +35,35 @@ impl Scratch {
 
     /// How many features the linear learner last saw, with the crosses and the intercept.
     pub fn feature_count(&self) -> usize {
-        self.linear.feature_count()
+        self.notes.features.unwrap_or_else(|| self.linear.feature_count())
     }
+}
+
+/// Counts what a [`Model`](crate::Model) has been given, for layers that take turns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clock {
+    /// The examples before this one, learned from or not.
+    pub examples: u64,
+    /// The passes that have ended.
+    pub passes: u64,
+}
+
+/// What layers add to a prediction. A [`Model`](crate::Model) clears it before each example.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Notes {
+    /// The loss for an importance of 1, from a layer that knows more than its prediction shows.
+    pub loss: Option<f32>,
+    /// The importance with which the example counted, if a layer changed it.
+    pub importance: Option<f32>,
+    /// The features of all of an event's actions.
+    pub features: Option<usize>,
+    /// The lowest and the highest prediction of an ensemble's members.
+    pub spread: Option<(f32, f32)>,
+    /// The importance that an example of the other class would need to flip the score's sign.
+    pub confidence: Option<f32>,
+    /// If the example's label is worth asking for, the importance to give it.
+    pub query: Option<f32>,
 }
 
 /// A small generator that gives the same stream as Vowpal Wabbit's.
@@ -51,5 +82,15 @@ impl Random {
         const STEPS: u64 = 1 << 23;
         self.0 = self.0.wrapping_mul(0xeece_66d5_deec_e66d).wrapping_add(0x7fff_ffff);
         ((self.0 >> 25) % STEPS) as f32 / STEPS as f32
+    }
+
+    /// Draws how often an example occurs in a resampled stream: Poisson, with mean 1.
+    pub fn poisson(&mut self) -> u32 {
+        let (mut left, mut chance, mut count) = (f64::from(self.uniform()), (-1.0_f64).exp(), 0);
+        while left > chance {
+            count += 1;
+            (left, chance) = (left - chance, chance / f64::from(count));
+        }
+        count
     }
 }

@@ -15,6 +15,8 @@ pub struct Header<'a, Label> {
     pub offset: f32,
     /// Bytes that are passed on to the output. Default: none.
     pub tag: &'a [u8],
+    /// Numbers that some [kinds of example](Input) have besides their lines. Default: none.
+    pub shape: &'a [u32],
 }
 
 impl<Label> Header<'_, Label> {
@@ -26,7 +28,7 @@ impl<Label> Header<'_, Label> {
 
 impl<Label> Default for Header<'_, Label> {
     fn default() -> Self {
-        Self { label: None, importance: 1.0, offset: 0.0, tag: &[] }
+        Self { label: None, importance: 1.0, offset: 0.0, tag: &[], shape: &[] }
     }
 }
 
@@ -36,6 +38,7 @@ struct Entry<Label> {
     importance: f32,
     offset: f32,
     tag: Range<usize>,
+    shape: Range<usize>,
     lines: Range<usize>,
 }
 
@@ -50,24 +53,24 @@ pub struct Block<Label> {
     pub features: FeatureBuffer,
     entries: Vec<Entry<Label>>,
     tags: Vec<u8>,
+    shapes: Vec<u32>,
 }
 
 impl<Label> Block<Label> {
     /// An empty block that hashes names in this way.
     pub fn new(hashing: Hashing) -> Self {
-        Self { features: FeatureBuffer::new(hashing), entries: Vec::new(), tags: Vec::new() }
+        let (entries, tags, shapes) = Default::default();
+        Self { features: FeatureBuffer::new(hashing), entries, tags, shapes }
     }
 
     /// Ends the open line, and makes an example of the lines since the last one.
     #[inline]
     pub fn end_example(&mut self, header: Header<'_, Label>) {
-        let Header { label, importance, offset, tag } = header;
+        let Header { label, importance, offset, tag, shape } = header;
         self.features.end_line();
         let lines = self.lines_used()..self.features.lines().len();
-        let tag_start = self.tags.len();
-        self.tags.extend_from_slice(tag);
-        let tag = tag_start..self.tags.len();
-        self.entries.push(Entry { label, importance, offset, tag, lines });
+        let (tag, shape) = (append(&mut self.tags, tag), append(&mut self.shapes, shape));
+        self.entries.push(Entry { label, importance, offset, tag, shape, lines });
     }
 
     /// Drops the features that were added since the last example ended.
@@ -90,6 +93,7 @@ impl<Label> Block<Label> {
         self.features.clear();
         self.entries.clear();
         self.tags.clear();
+        self.shapes.clear();
     }
 
     fn lines_used(&self) -> usize {
@@ -108,10 +112,20 @@ impl<Label> Block<Label> {
         self.entries[range].iter().map(move |entry| Stored {
             entry,
             tag: &self.tags[entry.tag.clone()],
+            shape: &self.shapes[entry.shape.clone()],
             lines: lines.slice(entry.lines.clone()),
             next: lines.get(entry.lines.end).unwrap_or_default(),
         })
     }
+}
+
+#[inline]
+fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Range<usize> {
+    let start = all.len();
+    if !more.is_empty() {
+        all.extend_from_slice(more);
+    }
+    start..all.len()
 }
 
 impl<Label> Default for Block<Label> {
@@ -125,6 +139,7 @@ impl<Label> Default for Block<Label> {
 pub struct Stored<'a, Label> {
     entry: &'a Entry<Label>,
     tag: &'a [u8],
+    shape: &'a [u32],
     lines: Lines<'a>,
     next: Features<'a>,
 }
@@ -134,7 +149,7 @@ impl<'b, Label> Stored<'b, Label> {
     #[inline]
     pub fn header(&self) -> Header<'b, &'b Label> {
         let Entry { ref label, importance, offset, .. } = *self.entry;
-        Header { label: label.as_ref(), importance, offset, tag: self.tag }
+        Header { label: label.as_ref(), importance, offset, tag: self.tag, shape: self.shape }
     }
 
     /// Its features.
@@ -142,11 +157,12 @@ impl<'b, Label> Stored<'b, Label> {
         self.lines
     }
 
+    /// The example, with this shape.
     #[inline]
-    pub(super) fn example<'a, E: Input<'a>>(&'a self) -> E {
+    pub fn example<'a, E: Input<'a>>(&'a self, shape: &'a [u32]) -> E {
         let features = self.lines.get(0).unwrap_or_default().followed_by(&self.next);
         let Entry { importance, offset, .. } = *self.entry;
         let rest = self.lines.slice(1..self.lines.len());
-        E::from_lines(Example { importance, offset, ..Example::new(features) }, rest)
+        E::from_lines(Example { importance, offset, ..Example::new(features) }, rest, shape)
     }
 }

@@ -6,7 +6,9 @@ use std::num::{NonZeroU64, NonZeroUsize};
 
 use mlkit_files::ParallelMap;
 
-use crate::{Block, Error, Input, Model, Outcome, Problem, Report, Result, Stored, Tally, Totals};
+use crate::{
+    Block, Error, Header, Input, Model, Outcome, Problem, Report, Result, Stored, Tally, Totals,
+};
 
 /// Which labelled examples of each pass are only predicted, and accounted for apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,8 +108,8 @@ impl<'a, P: Problem, M: BorrowMut<Model<P>>> Session<'a, P, M> {
         self.report.totals
     }
 
-    /// Takes one example, for a caller that works out its label and whether it is held out. Gives
-    /// what became of it, and the account that includes it.
+    /// Takes one example, for a caller that works out its shape, its label and whether it is held
+    /// out. Gives what became of it, and the account that includes it.
     ///
     /// # Errors
     ///
@@ -116,18 +118,22 @@ impl<'a, P: Problem, M: BorrowMut<Model<P>>> Session<'a, P, M> {
     pub fn take<'b, Label>(
         &'b mut self,
         stored: &'b Stored<'_, Label>,
+        shape: &'b [u32],
         label: Option<&'b P::Label>,
         held_out: bool,
     ) -> Result<(Outcome<'b, P>, &'b mut Totals)> {
-        let (example, model): (P::Example<'_>, _) = (stored.example(), self.model.borrow_mut());
+        let (example, model): (P::Example<'_>, _) =
+            (stored.example(shape), self.model.borrow_mut());
         let held_out = held_out && label.is_some();
         match label {
             Some(label) if self.learning && !held_out => model.learn(&example, label)?,
-            _ => model.predict_mut(&example)?,
+            Some(label) => model.test(&example, label)?,
+            None => model.predict_mut(&example)?,
         };
         let (prediction, features) = model.latest();
-        let (importance, tag) = (example.importance(), stored.header().tag);
-        let outcome = Outcome { label, prediction, importance, tag, features, held_out };
+        let (notes, tag) = (model.notes(), stored.header().tag);
+        let importance = notes.importance.unwrap_or(example.importance());
+        let outcome = Outcome { label, prediction, notes, importance, tag, features, held_out };
         model.stack().finish_example(&outcome, &mut self.report)?;
         Ok((outcome, &mut self.report.totals))
     }
@@ -138,7 +144,8 @@ impl<P: Problem, M: BorrowMut<Model<P>>> Consumer<P::Label> for Session<'_, P, M
         block.iter().try_for_each(|stored| {
             self.examples_in_pass += 1;
             let number = self.examples_in_pass;
-            let taken = self.take(&stored, stored.header().label, self.holdout.holds_out(number));
+            let Header { label, shape, .. } = stored.header();
+            let taken = self.take(&stored, shape, label, self.holdout.holds_out(number));
             taken.map(drop).map_err(|source| Error::Example { number, source: source.into() })
         })
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Loss, Problem, Result};
+use crate::{Error, Loss, Notes, Problem, Result};
 
 /// What became of one example.
 pub struct Outcome<'a, P: Problem> {
@@ -13,6 +13,8 @@ pub struct Outcome<'a, P: Problem> {
     pub label: Option<&'a P::Label>,
     /// The prediction, made before anything was learned from it.
     pub prediction: &'a P::Prediction,
+    /// What the layers added to the prediction.
+    pub notes: &'a Notes,
     /// Its importance.
     pub importance: f32,
     /// Its tag.

@@ -10,6 +10,9 @@ use crate::{Error, Result};
 /// In a cross, stands for each namespace whose byte is printable ASCII.
 pub const WILDCARD: u8 = b':';
 
+/// The namespace that a slot's unnamed features move to. A wildcard stands for it too.
+pub(crate) const SLOT_NAMESPACE: u8 = 139;
+
 /// Each namespace of a cross is a level of recursion.
 const MAX_ORDER: usize = 64;
 
@@ -45,7 +48,7 @@ impl Crosses {
     /// The crosses in the order in which they are made, with each wildcard standing for each of
     /// `namespaces`. The order within a cross decides its indices, and is Vowpal Wabbit's.
     pub fn resolve(&self, namespaces: &[u8]) -> Vec<Vec<u8>> {
-        let printable = |namespace: &u8| (b' '..=b'~').contains(namespace);
+        let printable = |namespace: &u8| matches!(*namespace, b' '..=b'~' | SLOT_NAMESPACE);
         let choices = namespaces.iter().copied().filter(printable).sorted().dedup().collect_vec();
         let patterns = self.tidy(self.terms.iter().cloned());
         self.tidy(patterns.iter().flat_map(|term| self.fill_wildcards(term, &choices)))

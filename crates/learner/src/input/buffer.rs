@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{DEFAULT_NAMESPACE, Features, Hashing, Run};
+use crate::{DEFAULT_NAMESPACE, Features, Hashing, Result, Run};
 
 /// A reusable buffer of features, given by name or by index.
 ///
@@ -76,6 +76,34 @@ impl FeatureBuffer {
         self.indices.extend_from_slice(indices);
         self.values.extend_from_slice(values.unwrap_or_default());
         self.values.resize(self.indices.len(), 1.0);
+    }
+
+    /// Adds `features`, with each namespace and each index as the two functions change it.
+    ///
+    /// # Errors
+    ///
+    /// If the indices, values and runs of a sparse row do not fit together.
+    #[inline]
+    pub fn append(
+        &mut self,
+        features: &Features<'_>,
+        namespace: impl Fn(u8) -> u8,
+        index: impl Fn(u32) -> u32,
+    ) -> Result<()> {
+        features.try_for_each_row(&mut |row| {
+            let (start, line) = (self.indices.len(), self.line_start(self.line_ends.len()).feature);
+            self.indices.resize(start + row.len(), 0);
+            self.values.resize(start + row.len(), 0.0);
+            row.copy_to(&mut self.indices[start..], &mut self.values[start..]);
+            self.indices[start..].iter_mut().for_each(|each| *each = index(*each));
+            row.try_for_each_run(|own, span| {
+                if !span.is_empty() {
+                    let start = u32::try_from(start - line + span.start).unwrap_or(u32::MAX);
+                    self.runs.push(Run { namespace: namespace(own), start });
+                }
+                Ok(())
+            })
+        })
     }
 
     /// The features of the open line: all that were added since the last line ended.

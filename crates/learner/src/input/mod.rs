@@ -8,6 +8,6 @@ mod features;
 mod hashing;
 
 pub use buffer::{FeatureBuffer, Lines, NamespaceWriter};
-pub use example::{Example, Input, MultiExample, Overrides};
+pub use example::{Candidates, Example, Input, MultiExample, Overrides, SlotExample};
 pub use features::{DEFAULT_NAMESPACE, Feature, Features, Run};
 pub use hashing::{Hashing, leading_word};

@@ -1,5 +1,6 @@
 //! The linear learner as a layer of a stack.
 
+use std::any::Any;
 use std::io::Write;
 use std::slice;
 
@@ -11,8 +12,12 @@ use super::rows::Rows;
 use super::{Linear, LinearSettings, Slot, Workspace};
 use crate::prediction::Scalar;
 use crate::problem::Regression;
+use crate::stack::learn_one_by_one;
 use crate::vector::LANES;
-use crate::{BaseLearner, Error, Example, Features, Layer, Learner, Loss, Result, Scratch};
+use crate::{
+    Anatomy, BaseLearner, Blend, Error, Example, FeatureBuffer, Features, Layer, Learner, Loss,
+    Result, Scratch,
+};
 
 impl Linear {
     /// The rows of the features that are said to follow.
@@ -20,6 +25,16 @@ impl Linear {
     fn look_ahead<'a>(&self, features: &Features<'_>, rows: &'a mut Rows) -> Lookahead<'a> {
         let next = features.next().filter(|_| self.table.layout.outgrows_cache());
         next.map_or_else(Lookahead::default, |next| Lookahead(rows.preview(self, next)))
+    }
+
+    /// Starts afresh, with `factor` times the sub-problems.
+    fn rebuild(&mut self, factor: usize, claims: bool) -> Result<()> {
+        if self.trained {
+            return Err(Error::AlreadyTrained { layer: Self::NAME });
+        }
+        let count = self.claimed.unwrap_or(self.sub_problems()).saturating_mul(factor);
+        *self = Self::with_sub_problems(self.settings.clone(), count, claims)?;
+        Ok(())
     }
 
     #[inline]
@@ -64,8 +79,7 @@ impl Learner for Linear {
     ) -> Result<()> {
         let Workspace { rows, next_rows, sums, step } = &mut scratch.linear;
         self.check_can_learn(example)?;
-        let span = self.span(sub, 1)?;
-        rows.fill(self, example)?;
+        let span = self.place(rows, example, sub, 1)?;
         self.take_in_label(example, *label)?;
         // The three sweeps share the fetching, in parts that add up to a chunk.
         let ahead = &mut self.look_ahead(&example.features, next_rows);
@@ -94,13 +108,33 @@ impl Learner for Linear {
         out: &mut [Scalar],
         scratch: &mut Scratch,
     ) -> Result<()> {
+        if example.overrides.by_slot && out.len() > 1 {
+            let mut run = (first..).zip(out);
+            return run.try_for_each(|(sub, out)| self.predict(example, sub, out, scratch));
+        }
         let Workspace { rows, next_rows, sums, .. } = &mut scratch.linear;
-        let span = self.span(first, out.len())?;
-        rows.fill(self, example)?;
+        let span = self.place(rows, example, first, out.len())?;
         let ahead = &mut self.look_ahead(&example.features, next_rows);
         self.score::<LANES>(rows, example, span, sums, ahead, out)?;
         self.fetch_rest(span, ahead);
         Ok(())
+    }
+
+    fn multilearn(
+        &mut self,
+        example: &Example<'_>,
+        labels: &[f32],
+        first: usize,
+        out: &mut [Scalar],
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        // A wider range or a penalty reaches the sub-problems after the one that brings it.
+        let range = self.state.min_score..=self.state.max_score;
+        if self.is_penalized() || !labels.iter().all(|label| range.contains(label)) {
+            return learn_one_by_one(self, example, labels, first, out, scratch);
+        }
+        self.multipredict(example, first, out, scratch)?;
+        self.multiupdate(example, labels, first, out, scratch)
     }
 
     fn multiupdate(
@@ -111,11 +145,16 @@ impl Learner for Linear {
         predictions: &[Scalar],
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let Workspace { rows, next_rows, step, .. } = &mut scratch.linear;
         self.check_can_learn(example)?;
         Error::check_label_count(labels.len(), predictions.len())?;
-        let span = self.span(first, labels.len())?;
-        rows.fill(self, example)?;
+        if example.overrides.by_slot && labels.len() > 1 {
+            let mut run = (first..).zip(labels).zip(predictions);
+            return run.try_for_each(|((sub, label), old)| {
+                self.update(example, label, sub, old, scratch)
+            });
+        }
+        let Workspace { rows, next_rows, step, .. } = &mut scratch.linear;
+        let span = self.place(rows, example, first, labels.len())?;
         // Predicting has fetched the weights, and with them all of a row that is not planar.
         let ahead = &mut if span.wide {
             self.look_ahead(&example.features, next_rows)
@@ -140,17 +179,41 @@ impl Layer for Linear {
         if factor == 1 {
             return Ok(());
         }
-        if self.trained {
-            return Err(Error::AlreadyTrained { layer: Self::NAME });
-        }
-        let count = self.sub_problems().saturating_mul(factor);
-        *self = Self::with_sub_problems(self.settings.clone(), count)?;
+        self.rebuild(factor, self.claimed.is_some())
+    }
+
+    fn claim_slots(&mut self) -> Result<()> {
+        self.rebuild(1, true)
+    }
+
+    fn anatomy(&self) -> Anatomy {
+        let LinearSettings { bits, intercept, loss, link, initial_t, rule, .. } = self.settings;
+        let width = self.sub_problems().next_power_of_two() as u32;
+        let time = f64::from(initial_t) + self.state.importance;
+        let cells = if rule.has_accumulators() { 4 } else { 1 };
+        Anatomy { bits, width, stride: 1, cells, intercept, loss, link, time }
+    }
+
+    fn expand(
+        &self,
+        features: &Features<'_>,
+        factor: f32,
+        out: &mut FeatureBuffer,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        self.terms(features, 0, scratch)?
+            .for_each(|term| out.push(term.index, term.value * factor));
         Ok(())
+    }
+
+    fn blend(&mut self, other: &dyn Layer, blend: Blend) -> Result<()> {
+        (other as &dyn Any).downcast_ref().map_or(Ok(()), |other| self.blend_with(other, blend))
     }
 
     fn sensitivity(
         &self,
         example: &Example<'_>,
+        score: f32,
         label: f32,
         sub: usize,
         scratch: &mut Scratch,
@@ -159,10 +222,9 @@ impl Layer for Linear {
             return Ok(0.0);
         }
         Error::check_importance(example.importance)?;
-        let (label, mut prediction) =
-            (self.loss_for(example).read_label(label)?, Scalar::default());
-        self.predict(example, sub, &mut prediction, scratch)?;
-        Ok(self.probe(&scratch.linear.rows, example, sub, prediction.clipped, label))
+        let (label, rows) = (self.loss_for(example).read_label(label)?, &mut scratch.linear.rows);
+        let span = self.place(rows, example, sub, 1)?;
+        Ok(self.probe(rows, example, span, score, label))
     }
 
     fn weight(&self, index: u32, sub: usize) -> Option<f32> {

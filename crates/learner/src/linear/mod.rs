@@ -3,6 +3,7 @@
 //! Invariant: whatever runs in vectors, the result is that of taking one sub-problem and one
 //! feature at a time, up to rounding.
 
+mod blend;
 mod learner;
 mod lookahead;
 mod narrow;
@@ -28,8 +29,9 @@ pub use storage::Term;
 pub use table::Slot;
 use table::{Layout, Table};
 
+use crate::expand::Terms;
 use crate::vector::{Chunk, LANES, Level};
-use crate::{Error, Random, Result};
+use crate::{Error, Example, Random, Result};
 
 /// A linear model over hashed features and their crosses, trained by online gradient descent.
 ///
@@ -43,6 +45,8 @@ pub struct Linear {
     table: Table,
     /// Whether the table holds anything that widening it would lose.
     trained: bool,
+    /// If the slots were claimed, the sub-problems that were asked for. The table has them all.
+    claimed: Option<usize>,
     rates: Rates,
     level: Level,
 }
@@ -55,13 +59,15 @@ impl Linear {
     /// If a setting is out of range, or there is no memory for the table.
     pub fn new(settings: LinearSettings) -> Result<Self> {
         settings.check()?;
-        Self::with_sub_problems(settings, 1)
+        Self::with_sub_problems(settings, 1, false)
     }
 
-    fn with_sub_problems(settings: LinearSettings, count: usize) -> Result<Self> {
+    fn with_sub_problems(settings: LinearSettings, asked: usize, claims: bool) -> Result<Self> {
+        let count = asked.checked_next_power_of_two().filter(|_| claims).unwrap_or(asked);
         let layout = Layout::new(settings.bits, count, settings.rule.has_accumulators())?;
         let mut linear = Self {
-            table: Table::new(layout)?,
+            table: Table::new(if claims { layout.with_all_stamps() } else { layout })?,
+            claimed: claims.then_some(asked),
             state: LinearState::new(&settings, count),
             trained: false,
             rates: Rates::new(&settings),
@@ -123,7 +129,27 @@ impl Linear {
         Error::check_run(first, len, self.sub_problems())?;
         let wide = self.table.layout.planar && len > 1;
         let start = if wide { first % LANES } else { 0 };
-        Ok(Span { wide, origin: first - start, start, end: start + len })
+        Ok(Span { wide, origin: first - start, norms: first - start, start, end: start + len })
+    }
+
+    /// Fills `rows` for a run of sub-problems, of which there is one in a call by slot.
+    #[inline]
+    fn place(
+        &self,
+        rows: &mut Rows,
+        example: &Example<'_>,
+        first: usize,
+        len: usize,
+    ) -> Result<Span> {
+        let span = self.span(first, len)?;
+        rows.fill(self, example)?;
+        if !example.overrides.by_slot {
+            return Ok(span);
+        }
+        self.claimed
+            .ok_or(Error::Unable { layer: "linear", what: "use slots that were not claimed" })?;
+        rows.locate_by_slot(self, first);
+        Ok(Span { origin: 0, ..span })
     }
 }
 
@@ -141,6 +167,8 @@ struct Span {
     wide: bool,
     /// The sub-problem of the very first lane.
     origin: usize,
+    /// The same, for the sums of norms. It differs in a call by slot.
+    norms: usize,
     start: usize,
     end: usize,
 }
@@ -179,6 +207,10 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
+    pub(crate) fn terms(&mut self) -> &mut Terms {
+        &mut self.rows.terms
+    }
+
     pub(crate) fn feature_count(&self) -> usize {
         self.rows.terms.feature_count()
     }

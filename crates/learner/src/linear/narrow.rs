@@ -20,8 +20,9 @@ use crate::vector::*;
 fn columns(table: &mut Table, sub: usize) -> [&[Cell<f32>]; 4] {
     let layout = table.layout;
     let cells = Cell::from_mut(table.cells_mut()).as_slice_of_cells();
-    let (weight, len) = (layout.weight(sub), layout.row(u32::MAX) + 1);
+    let weight = layout.weight(sub);
     let stamp = if layout.accumulators { layout.stamp(sub) } else { weight };
+    let len = cells.len() - stamp;
     let column = |at: usize| &cells[at..][..len];
     [
         column(weight),

@@ -53,6 +53,14 @@ impl Rows {
         }
     }
 
+    /// Takes each term's index for the number of a slot, and moves it on by `sub`.
+    pub(super) fn locate_by_slot(&mut self, linear: &Linear, sub: usize) {
+        let layout = linear.table.layout;
+        for (starts, &indices) in izip!(&mut self.starts, self.terms.chunks().0) {
+            *starts = indices.map(|slot| layout.cell(slot.wrapping_add(sub as u32)));
+        }
+    }
+
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.terms.len()

@@ -158,12 +158,12 @@ impl LinearSettings {
         (bits(indices) + bits(sub_problems)).max(1)
     }
 
-    pub(super) fn recipe(&self) -> Recipe<'_> {
+    pub(crate) fn recipe(&self) -> Recipe<'_> {
         let Self { intercept, ref crosses, ref crossed_only, max_features, .. } = *self;
         Recipe { intercept, crosses, crossed_only, max_features }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         Error::check_setting((1..=32).contains(&self.bits), "bits", self.bits, "from 1 to 32")?;
         for (name, value) in [
             ("learning_rate", self.learning_rate),

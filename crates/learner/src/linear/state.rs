@@ -86,7 +86,7 @@ pub struct LinearState {
 }
 
 impl LinearState {
-    pub(super) fn is_valid(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let Penalties { threshold, shrink } = self.penalties;
         let sums = self.norms.iter().flat_map(|sums| [sums.importance, sums.norm]);
         let mut sizes = sums.chain([self.importance, self.decay.into(), threshold, shrink]);
@@ -96,7 +96,7 @@ impl LinearState {
             && self.min_score <= self.max_score
     }
 
-    pub(super) fn new(settings: &LinearSettings, sub_problems: usize) -> Self {
+    pub(crate) fn new(settings: &LinearSettings, sub_problems: usize) -> Self {
         let (min_score, max_score) = match (settings.clip, settings.loss) {
             (Clip::Fixed { min, max }, _) => (min, max),
             (Clip::Off, _) => (f32::MIN, f32::MAX),

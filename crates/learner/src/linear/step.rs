@@ -184,7 +184,7 @@ impl Linear {
         if self.rates.is_normalized() {
             self.add_norms(simd, importance, span, all);
         }
-        let time = self.learning_rate(importance) * importance;
+        let time = self.learning_rate(example, importance) * importance;
         let mut finite = mask32x8::splat(simd, true);
         for lanes in all {
             let importance_sum = load(simd, &lanes.importance_sum);
@@ -216,7 +216,7 @@ impl Linear {
             let learns = load(simd, &lanes.squared_gradient).simd_gt(0.0);
             let importances = keep(learns, splat(simd, importance)).to_array();
             let norms = keep(learns, load(simd, &lanes.norm)).to_array();
-            let sums = &mut self.state.norms[span.origin + chunk * LANES..];
+            let sums = &mut self.state.norms[span.norms + chunk * LANES..];
             for lane in span.lanes_of(chunk) {
                 sums[lane] = sums[lane].with(importances[lane], norms[lane]);
                 set_lane(simd, &mut lanes.importance_sum, lane, sums[lane].importance as f32);
@@ -227,13 +227,14 @@ impl Linear {
 
     /// The rate that all weights share, for an example of this importance.
     #[inline]
-    fn learning_rate(&self, importance: f32) -> f32 {
+    fn learning_rate(&self, example: &Example<'_>, importance: f32) -> f32 {
         let settings = &self.settings;
         let rate = settings.learning_rate * self.state.decay;
         if settings.rule.adaptive {
             return rate;
         }
-        let now = f64::from(settings.initial_t) + self.state.importance + f64::from(importance);
+        let seen = example.overrides.time.map_or(self.state.importance, f64::from);
+        let now = f64::from(settings.initial_t) + seen + f64::from(importance);
         // The plainest rule's rate is the one at `initial_t`, if there is such a time.
         let from_start = !settings.rule.normalized && settings.initial_t > 0.0;
         let start = if from_start { settings.initial_t } else { 1.0 };
@@ -241,7 +242,7 @@ impl Linear {
     }
 
     #[inline]
-    fn is_penalized(&self) -> bool {
+    pub(super) fn is_penalized(&self) -> bool {
         self.settings.l1 > 0.0 || self.settings.l2 > 0.0
     }
 
@@ -292,11 +293,11 @@ impl Linear {
         &self,
         rows: &Rows,
         example: &Example<'_>,
-        sub: usize,
+        span: Span,
         score: f32,
         label: f32,
     ) -> f32 {
-        let sums = self.state.norms.get(sub).copied().unwrap_or_default();
+        let (sub, sums) = (span.origin, self.state.norms[span.norms]);
         let reach = dispatch!(self.level, simd => {
             let gradient = self.loss_for(example).gradient(splat(simd, score), splat(simd, label));
             let squared = weighted_square(gradient, example.importance);
@@ -305,7 +306,7 @@ impl Linear {
             let importance_sum = splat(simd, sums.importance as f32);
             reach * self.rates.multiplier(importance_sum, splat(simd, sums.norm as f32))[0]
         });
-        (self.learning_rate(1.0) * reach).min(f32::MAX)
+        (self.learning_rate(example, 1.0) * reach).min(f32::MAX)
     }
 }
 

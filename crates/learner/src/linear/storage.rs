@@ -115,7 +115,8 @@ impl Linear {
     }
 
     fn blank_table(&self, accumulators: bool) -> Result<Table> {
-        Table::new(Layout::new(self.settings.bits, self.sub_problems(), accumulators)?)
+        let layout = Layout::new(self.settings.bits, self.sub_problems(), accumulators)?;
+        Table::new(if self.claimed.is_some() { layout.with_all_stamps() } else { layout })
     }
 
     /// Stores the slots row by row, each as its weight and any accumulators.

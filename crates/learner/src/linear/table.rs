@@ -115,6 +115,19 @@ impl Layout {
         Slot { weight: cells[0], squared_gradients: accumulator(1), scale: accumulator(2) }
     }
 
+    /// Gives each slot of a planar row a stamp of its own, so that a sweep may start from any.
+    pub(super) fn with_all_stamps(self) -> Self {
+        let stamps = if self.planar && self.accumulators { self.plane - LANES } else { 0 };
+        Self { row_stride: self.row_stride.saturating_add(stamps as u32), ..self }
+    }
+
+    /// The weight in the slot of this number, if the sub-problems are a power of two.
+    #[inline(always)]
+    pub(super) fn cell(&self, slot: u32) -> usize {
+        let row = (u64::from(slot) >> self.sub_problems.trailing_zeros()) as u32;
+        self.row(row) + self.weight(slot as usize & (self.sub_problems - 1))
+    }
+
     /// The number of a slot, by Vowpal Wabbit's rule.
     pub(super) fn slot_number(&self, index: u32, sub: usize) -> usize {
         (index & self.row_mask) as usize * self.sub_problems.next_power_of_two() + sub

@@ -6,7 +6,10 @@
 
 use std::ops::Range;
 
-use crate::{Error, Example, Learner, Problem, Result, Scratch};
+use crate::{
+    Anatomy, Error, Example, FeatureBuffer, Features, Learner, MultiExample, Problem, Result,
+    Scratch,
+};
 
 /// The sub-problems of the base that a handle may reach.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +60,69 @@ impl<P: Problem> Base<'_, P> {
         Base { learner: self.learner, window: self.window.nth(step), scratch: self.scratch }
     }
 
+    /// The base of the reduction's very first sub-problem, for weights that all of them share.
+    pub fn of_first(&mut self) -> Base<'_, P> {
+        let window = Window::new(0..1, self.window.stride);
+        Base { learner: self.learner, window, scratch: self.scratch }
+    }
+
+    /// The base's [`Layer::anatomy`](crate::Layer::anatomy).
+    pub fn anatomy(&self) -> Anatomy {
+        self.learner.anatomy()
+    }
+
+    /// Calls the base's [`Learner::test`].
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, or the base fails.
+    pub fn test(
+        &mut self,
+        example: &P::Example<'_>,
+        label: &P::Label,
+        sub: usize,
+        out: &mut P::Prediction,
+    ) -> Result<()> {
+        self.learner.test(example, label, self.window.place(sub, 1)?, out, self.scratch)
+    }
+
+    /// Calls the base's [`Learner::predict_actions`], with `out` made as long as the actions.
+    ///
+    /// # Errors
+    ///
+    /// If `sub` was not declared, there is no action, or the base fails.
+    pub fn predict_actions(
+        &mut self,
+        event: &MultiExample<'_>,
+        sub: usize,
+        out: &mut Vec<P::Prediction>,
+    ) -> Result<()> {
+        if event.actions.is_empty() {
+            return Err(Error::NoActions);
+        }
+        out.resize_with(event.actions.len(), Default::default);
+        self.learner.predict_actions(event, self.window.place(sub, 1)?, out, self.scratch)
+    }
+
+    /// Calls the base's [`Layer::expand`](crate::Layer::expand).
+    ///
+    /// # Errors
+    ///
+    /// If the base fails.
+    pub fn expand(
+        &mut self,
+        features: &Features<'_>,
+        factor: f32,
+        out: &mut FeatureBuffer,
+    ) -> Result<()> {
+        self.learner.expand(features, factor, out, self.scratch)
+    }
+
+    /// The weight in a slot of a table of this [`width`](Anatomy::width), whoever's it is.
+    pub fn weight_in_slot(&self, slot: u32, width: u32) -> f32 {
+        self.learner.weight(slot / width, (slot % width) as usize).unwrap_or(0.0)
+    }
+
     /// Calls the base's [`Learner::predict`].
     ///
     /// # Errors
@@ -90,8 +156,14 @@ impl<P: Problem> Base<'_, P> {
     /// # Errors
     ///
     /// If `sub` was not declared, or the base fails.
-    pub fn sensitivity(&mut self, example: &Example<'_>, label: f32, sub: usize) -> Result<f32> {
-        self.learner.sensitivity(example, label, self.window.place(sub, 1)?, self.scratch)
+    pub fn sensitivity(
+        &mut self,
+        example: &Example<'_>,
+        score: f32,
+        label: f32,
+        sub: usize,
+    ) -> Result<f32> {
+        self.learner.sensitivity(example, score, label, self.window.place(sub, 1)?, self.scratch)
     }
 
     /// Calls the base's [`Layer::weight`](crate::Layer::weight).
@@ -118,6 +190,37 @@ impl<P: Problem> BaseMut<'_, P> {
     /// In a call for a run of the reduction's own sub-problems, the base of one of them.
     pub fn nth(&mut self, step: usize) -> BaseMut<'_, P> {
         BaseMut { learner: self.learner, window: self.window.nth(step), scratch: self.scratch }
+    }
+
+    /// The base of the reduction's very first sub-problem, for weights that all of them share.
+    pub fn of_first(&mut self) -> BaseMut<'_, P> {
+        let window = Window::new(0..1, self.window.stride);
+        BaseMut { learner: self.learner, window, scratch: self.scratch }
+    }
+
+    /// Calls the base's [`Learner::multilearn`].
+    ///
+    /// # Errors
+    ///
+    /// If the run was not declared, or the base fails.
+    pub fn multilearn(
+        &mut self,
+        example: &P::Example<'_>,
+        labels: &[P::Label],
+        first: usize,
+        out: &mut [P::Prediction],
+    ) -> Result<()> {
+        let first = self.window.place(first, labels.len())?;
+        self.learner.multilearn(example, labels, first, out, self.scratch)
+    }
+
+    /// Sets what [`Base::weight_in_slot`] reads.
+    ///
+    /// # Errors
+    ///
+    /// If the slots were not claimed, or the weight is not finite.
+    pub fn set_weight_in_slot(&mut self, slot: u32, width: u32, weight: f32) -> Result<()> {
+        self.learner.set_weight(slot / width, (slot % width) as usize, weight)
     }
 
     /// Calls the base's [`Learner::learn`].

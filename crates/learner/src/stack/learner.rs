@@ -10,7 +10,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Error, Example, Loss, Outcome, Problem, Reduction, Report, Result, Scratch, Stacked};
+use crate::{
+    Anatomy, Blend, Error, Example, FeatureBuffer, Features, Input, Loss, MultiExample, Outcome,
+    Problem, Reduction, Report, Result, Scratch, Stacked,
+};
 
 pub(crate) type ExampleOf<'a, P> = <P as Problem>::Example<'a>;
 pub(crate) type LabelOf<P> = <P as Problem>::Label;
@@ -52,7 +55,48 @@ pub trait Layer: Any + Debug + DynClone + Send + Sync {
         Ok(())
     }
 
-    /// How far a unit of importance would move the score of sub-problem `sub` towards `label`.
+    /// Gives every slot of the table a place, for calls [by slot](crate::Overrides::by_slot).
+    ///
+    /// # Errors
+    ///
+    /// If the base learner has no slots, or has already learned.
+    fn claim_slots(&mut self) -> Result<()> {
+        let unable = Error::Unable { layer: self.name(), what: "be addressed by slot" };
+        self.base_mut().ok_or(unable)?.claim_slots()
+    }
+
+    /// The base learner's table and settings.
+    fn anatomy(&self) -> Anatomy {
+        self.base().map(Layer::anatomy).unwrap_or_default()
+    }
+
+    /// Adds to `out` every term that the base learner makes of an example: its features, the
+    /// intercept and the crosses, each times `factor`.
+    ///
+    /// # Errors
+    ///
+    /// If the features are not valid, or the base learner has no terms.
+    fn expand(
+        &self,
+        features: &Features<'_>,
+        factor: f32,
+        out: &mut FeatureBuffer,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let unable = Error::Unable { layer: self.name(), what: "list its terms" };
+        self.base().ok_or(unable)?.expand(features, factor, out, scratch)
+    }
+
+    /// Takes in what a layer of the same type and settings has learned.
+    ///
+    /// # Errors
+    ///
+    /// If the layer cannot be merged, as by default.
+    fn blend(&mut self, other: &dyn Layer, blend: Blend) -> Result<()> {
+        Err(Error::Unable { layer: self.name(), what: "be merged" })
+    }
+
+    /// How far a unit of importance would move sub-problem `sub` from `score` towards `label`.
     /// It changes nothing. A reduction asks its base; a base that has no answer gives 0.
     ///
     /// # Errors
@@ -61,6 +105,7 @@ pub trait Layer: Any + Debug + DynClone + Send + Sync {
     fn sensitivity(
         &self,
         example: &Example<'_>,
+        score: f32,
         label: f32,
         sub: usize,
         scratch: &mut Scratch,
@@ -181,6 +226,55 @@ pub trait Learner: Layer {
         Err(Error::PredictOnly { layer: self.name() })
     }
 
+    /// Predicts for an example whose label is only to give the loss. By default `predict`.
+    ///
+    /// # Errors
+    ///
+    /// If the example or the label is not valid.
+    fn test(
+        &self,
+        example: &ExampleOf<'_, Self::Problem>,
+        label: &LabelOf<Self::Problem>,
+        sub: usize,
+        out: &mut PredictionOf<Self::Problem>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        self.predict(example, sub, out, scratch)
+    }
+
+    /// Predicts for each action of `event` in its context, in sub-problem `sub`. A base learner
+    /// scores the context once. By default this layer's own `predict`, for each.
+    ///
+    /// # Errors
+    ///
+    /// As for [`predict`](Self::predict).
+    fn predict_actions(
+        &self,
+        event: &MultiExample<'_>,
+        sub: usize,
+        out: &mut [PredictionOf<Self::Problem>],
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        predict_one_by_one(self, event, sub, out, scratch)
+    }
+
+    /// Predicts and learns for the run of sub-problems that starts at `first`, each from its own
+    /// label. By default this layer's own `learn`, for each.
+    ///
+    /// # Errors
+    ///
+    /// As for [`multiupdate`](Self::multiupdate).
+    fn multilearn(
+        &mut self,
+        example: &ExampleOf<'_, Self::Problem>,
+        labels: &[LabelOf<Self::Problem>],
+        first: usize,
+        out: &mut [PredictionOf<Self::Problem>],
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        learn_one_by_one(self, example, labels, first, out, scratch)
+    }
+
     /// Learns from a prediction that was already made. By default this layer's own `learn`.
     ///
     /// # Errors
@@ -278,6 +372,39 @@ pub trait BaseLearner: Learner + Sized {
     ///
     /// If the settings are not valid.
     fn from_settings(settings: Self::Settings) -> Result<Self>;
+}
+
+/// The default of [`Learner::predict_actions`].
+pub(crate) fn predict_one_by_one<L: Learner + ?Sized>(
+    learner: &L,
+    event: &MultiExample<'_>,
+    sub: usize,
+    out: &mut [PredictionOf<L::Problem>],
+    scratch: &mut Scratch,
+) -> Result<()> {
+    let (no_lines, mut features) = (event.actions.slice(0..0), 0);
+    scratch.notes.features = None;
+    for (action, out) in event.actions.iter().zip(out) {
+        let example = Input::from_lines(event.with_action(&action), no_lines, &[]);
+        learner.predict(&example, sub, out, scratch)?;
+        features += scratch.feature_count();
+    }
+    scratch.notes.features = Some(features);
+    Ok(())
+}
+
+/// The default of [`Learner::multilearn`].
+pub(crate) fn learn_one_by_one<L: Learner + ?Sized>(
+    learner: &mut L,
+    example: &ExampleOf<'_, L::Problem>,
+    labels: &[LabelOf<L::Problem>],
+    first: usize,
+    out: &mut [PredictionOf<L::Problem>],
+    scratch: &mut Scratch,
+) -> Result<()> {
+    Error::check_label_count(labels.len(), out.len())?;
+    let mut run = (first..).zip(labels).zip(out);
+    run.try_for_each(|((sub, label), out)| learner.learn(example, label, sub, out, scratch))
 }
 
 pub(crate) type Boxed<P> = Box<dyn Learner<Problem = P>>;

@@ -2,15 +2,20 @@
 //!
 //! Invariant: nothing here knows how any layer learns.
 
+mod anatomy;
 mod base;
 mod learner;
+mod merge;
 mod model;
 mod reduction;
 mod registry;
 mod stacked;
 
+pub use anatomy::Anatomy;
 pub use base::{Base, BaseMut};
 pub use learner::{BaseLearner, Layer, Learner};
+pub(crate) use learner::learn_one_by_one;
+pub use merge::{Blend, check_same};
 pub use model::{Model, Progress};
 pub use reduction::Reduction;
 pub use registry::{AnyStack, LayerSettings, Registry, StackSettings};

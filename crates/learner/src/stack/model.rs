@@ -10,10 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::learner::{Boxed, each_layer, layers, try_each_layer};
 use super::registry::STACK_SECTION;
-use crate::{Input, Layer, Learner, Problem, Random, Registry, Result, Scratch, StackSettings};
+use crate::{
+    Clock, Input, Layer, Learner, Notes, Problem, Random, Registry, Result, Scratch, StackSettings,
+};
 
 const PROGRESS_SECTION: &str = "progress";
 const RANDOM_SECTION: &str = "random";
+const CLOCK_SECTION: &str = "clock";
 
 /// How much a model has learned from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -54,14 +57,23 @@ impl<P: Problem> Model<P> {
         self
     }
 
+    /// Sets the clock by which layers take turns. Default: nothing has been given.
+    #[must_use]
+    pub fn with_clock(mut self, clock: Clock) -> Self {
+        self.scratch.clock = clock;
+        self
+    }
+
     /// Learns from an example, and gives the prediction from before it did.
     ///
     /// # Errors
     ///
     /// If the example or the label is not valid, learning diverges, or the model is predict-only.
     pub fn learn(&mut self, example: &P::Example<'_>, label: &P::Label) -> Result<&P::Prediction> {
+        self.scratch.notes = Notes::default();
         self.stack.learn(example, label, 0, &mut self.prediction, &mut self.scratch)?;
-        let importance = example.importance();
+        self.scratch.clock.examples += 1;
+        let importance = self.scratch.notes.importance.unwrap_or(example.importance());
         each_layer(&mut *self.stack, |layer| layer.advance(importance));
         self.progress.examples += 1;
         self.progress.importance += f64::from(importance);
@@ -79,6 +91,7 @@ impl<P: Problem> Model<P> {
         out: &mut P::Prediction,
         scratch: &mut Scratch,
     ) -> Result<()> {
+        scratch.notes = Notes::default();
         self.stack.predict(example, 0, out, scratch)
     }
 
@@ -88,8 +101,32 @@ impl<P: Problem> Model<P> {
     ///
     /// If the example is not valid.
     pub fn predict_mut(&mut self, example: &P::Example<'_>) -> Result<&P::Prediction> {
+        self.scratch.notes = Notes::default();
         self.stack.predict(example, 0, &mut self.prediction, &mut self.scratch)?;
+        self.scratch.clock.examples += 1;
         Ok(&self.prediction)
+    }
+
+    /// The same for an example whose label is only to give the loss.
+    ///
+    /// # Errors
+    ///
+    /// If the example or the label is not valid.
+    pub fn test(&mut self, example: &P::Example<'_>, label: &P::Label) -> Result<&P::Prediction> {
+        self.scratch.notes = Notes::default();
+        self.stack.test(example, label, 0, &mut self.prediction, &mut self.scratch)?;
+        self.scratch.clock.examples += 1;
+        Ok(&self.prediction)
+    }
+
+    /// What the layers added to the latest prediction made with the model's own buffers.
+    pub fn notes(&self) -> &Notes {
+        &self.scratch.notes
+    }
+
+    /// The stream from which the layers draw.
+    pub fn random_mut(&mut self) -> &mut Random {
+        &mut self.scratch.random
     }
 
     /// The latest prediction made with the model's own buffers, and its number of features.
@@ -101,6 +138,7 @@ impl<P: Problem> Model<P> {
     pub fn end_pass(&mut self) {
         each_layer(&mut *self.stack, |layer| layer.end_pass());
         self.progress.passes += 1;
+        self.scratch.clock.passes += 1;
     }
 
     /// Tells every layer that the last pass has ended.
@@ -111,6 +149,11 @@ impl<P: Problem> Model<P> {
     /// How much the model has learned from.
     pub fn progress(&self) -> Progress {
         self.progress
+    }
+
+    /// Says how much the model has learned from, as in importing one.
+    pub fn set_progress(&mut self, progress: Progress) {
+        self.progress = progress;
     }
 
     /// The weight of a feature in a sub-problem of the base learner (under one-against-all, in a
@@ -173,6 +216,7 @@ impl<P: Problem> Model<P> {
         container.insert_json(STACK_SECTION, &self.settings()?)?;
         container.insert_json(PROGRESS_SECTION, &self.progress)?;
         container.insert_json(RANDOM_SECTION, &self.scratch.random)?;
+        container.insert_json(CLOCK_SECTION, &self.scratch.clock)?;
         layers(&*self.stack).try_for_each(|layer| layer.save(&mut container))?;
         Ok(container)
     }
@@ -195,6 +239,7 @@ impl<P: Problem> Model<P> {
     pub fn restore(mut self, container: &Container) -> Result<Self> {
         self.progress = container.json(PROGRESS_SECTION)?;
         self.scratch.random = container.json(RANDOM_SECTION)?;
+        self.scratch.clock = container.json(CLOCK_SECTION)?;
         try_each_layer(&mut *self.stack, |layer| layer.load(container))?;
         Ok(self)
     }
@@ -254,7 +299,10 @@ impl<P: Problem> Model<P> {
 impl<P: Problem> Clone for Model<P> {
     fn clone(&self) -> Self {
         let copy = Self::from_boxed(dyn_clone::clone_box(&*self.stack));
-        Self { progress: self.progress, ..copy.with_random(self.scratch.random) }
+        Self {
+            progress: self.progress,
+            ..copy.with_random(self.scratch.random).with_clock(self.scratch.clock)
+        }
     }
 }
 

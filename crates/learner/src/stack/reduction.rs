@@ -6,13 +6,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::learner::{ExampleOf, LabelOf, PredictionOf};
-use crate::{Base, BaseMut, Example, Layer, Learner, Loss, Outcome, Problem, Report, Result};
+use crate::{
+    Base, BaseMut, Blend, Example, Layer, Learner, Loss, Outcome, Problem, Report, Result,
+};
 
 /// Solves its own problem by calls to a base that solves another.
 ///
 /// Only [`predict`](Self::predict) and [`learn`](Self::learn) must be written. The reduction's
 /// serde form is both its settings and its saved state, so saving, loading and the readable dump
-/// need no code. `examples/ordinal.rs` is a whole one.
+/// need no code. What it learns goes in a field called `state`, which merging does not compare and
+/// [`Model::restore`](crate::Model::restore) takes over. `examples/ordinal.rs` is a whole one.
 ///
 /// A stack whose problems fit compiles:
 ///
@@ -42,6 +45,12 @@ pub trait Reduction: Clone + Debug + Serialize + DeserializeOwned + Send + Sync 
     type Problem: Problem;
     /// What it needs its base to solve.
     type BaseProblem: Problem;
+
+    /// Whether it places features in the table itself, [by slot](crate::Overrides::by_slot).
+    const CLAIMS_SLOTS: bool = false;
+
+    /// Whether a loss in the [notes](crate::Notes) takes the place of the stock loss.
+    const NOTES_LOSS: bool = false;
 
     /// How many sub-problems of the base it needs, for each of its own. Default: 1.
     fn sub_problems(&self) -> usize {
@@ -81,6 +90,21 @@ pub trait Reduction: Clone + Debug + Serialize + DeserializeOwned + Send + Sync 
         label: &LabelOf<Self::Problem>,
         out: &mut PredictionOf<Self::Problem>,
     ) -> Result<()>;
+
+    /// Predicts for an example whose label is only to give the loss. By default `predict`.
+    ///
+    /// # Errors
+    ///
+    /// If the label is not valid, or the base fails.
+    fn test(
+        &self,
+        base: &mut Base<'_, Self::BaseProblem>,
+        example: &ExampleOf<'_, Self::Problem>,
+        label: &LabelOf<Self::Problem>,
+        out: &mut PredictionOf<Self::Problem>,
+    ) -> Result<()> {
+        self.predict(base, example, out)
+    }
 
     /// Learns from a prediction that was already made. By default the reduction's own `learn`.
     ///
@@ -142,10 +166,14 @@ pub trait Reduction: Clone + Debug + Serialize + DeserializeOwned + Send + Sync 
         &self,
         base: &mut Base<'_, Self::BaseProblem>,
         example: &Example<'_>,
+        score: f32,
         label: f32,
     ) -> Result<f32> {
-        base.sensitivity(example, label, 0)
+        base.sensitivity(example, score, label, 0)
     }
+
+    /// Takes in the `state` of another that has the same settings. By default it keeps its own.
+    fn blend(&mut self, other: &Self, blend: Blend) {}
 
     /// Runs once, for the top layer, before a driver gives it examples. By default the base's.
     ///
@@ -171,9 +199,10 @@ pub trait Reduction: Clone + Debug + Serialize + DeserializeOwned + Send + Sync 
         outcome: &Outcome<'_, Self::Problem>,
         report: &mut Report<'_, Self::Problem>,
     ) -> Result<()> {
-        match base {
-            Some(base) => base.finish_example(outcome, report),
-            None => report.record_stock(outcome, loss),
+        match (outcome.notes.loss.filter(|_| Self::NOTES_LOSS), base) {
+            (Some(noted), _) => report.record(outcome, |_| Ok(noted)),
+            (None, Some(base)) => base.finish_example(outcome, report),
+            (None, None) => report.record_stock(outcome, loss),
         }
     }
 

@@ -19,6 +19,9 @@ use crate::{
 
 pub(super) const STACK_SECTION: &str = "stack";
 
+/// The field of a reduction's serde form that holds what it has learned.
+pub(super) const STATE_FIELD: &str = "state";
+
 /// One layer of a stack, as data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -3,12 +3,15 @@
 use std::any::Any;
 use std::fmt;
 
+use mlkit_files::Container;
 use serde_json::Value;
 
 use super::base::Window;
-use super::learner::{Boxed, ExampleOf, LabelOf, PredictionOf};
+use super::learner::{Boxed, ExampleOf, LabelOf, PredictionOf, layers};
+use super::registry::STATE_FIELD;
 use crate::{
-    Base, BaseMut, Error, Example, Layer, Learner, Outcome, Reduction, Report, Result, Scratch,
+    Anatomy, Base, BaseMut, Blend, Error, Example, Layer, Learner, Outcome, Reduction, Report,
+    Result, Scratch, StackSettings,
 };
 
 /// A reduction that owns its base. [`Learner::then`] makes one.
@@ -27,6 +30,9 @@ impl<R: Reduction> Stacked<R> {
         let stride = reduction.sub_problems();
         Error::check_setting(stride > 0, "sub_problems", stride, "at least 1")?;
         base.widen(stride)?;
+        if R::CLAIMS_SLOTS {
+            base.claim_slots()?;
+        }
         Ok(Self { reduction, base, stride })
     }
 
@@ -61,15 +67,42 @@ impl<R: Reduction> Layer for Stacked<R> {
         self.base.widen(factor)
     }
 
+    fn anatomy(&self) -> Anatomy {
+        let below = self.base.anatomy();
+        Anatomy { stride: below.stride.wrapping_mul(self.stride as u32), ..below }
+    }
+
+    fn blend(&mut self, other: &dyn Layer, blend: Blend) -> Result<()> {
+        if let Some(other) = (other as &dyn Any).downcast_ref::<Self>() {
+            self.reduction.blend(&other.reduction, blend);
+        }
+        Ok(())
+    }
+
+    /// Takes the state of the saved layer of the same name, if there is one.
+    fn load(&mut self, container: &Container) -> Result<()> {
+        let namesakes = layers(&*self.base).filter(|layer| layer.name() == R::NAME).count();
+        let saved = StackSettings::from_container(container)?.reductions;
+        let saved = saved.iter().filter(|layer| layer.name == R::NAME).nth(namesakes);
+        if let Some(state) = saved.and_then(|layer| layer.settings.get(STATE_FIELD)) {
+            let invalid = |source| Error::LayerSettings { layer: R::NAME.into(), source };
+            let mut settings = self.settings().map_err(invalid)?;
+            settings[STATE_FIELD] = state.clone();
+            self.reduction = serde_json::from_value(settings).map_err(invalid)?;
+        }
+        Ok(())
+    }
+
     fn sensitivity(
         &self,
         example: &Example<'_>,
+        score: f32,
         label: f32,
         sub: usize,
         scratch: &mut Scratch,
     ) -> Result<f32> {
         let base = &mut Base { window: self.window(sub, 1), learner: &*self.base, scratch };
-        self.reduction.sensitivity(base, example, label)
+        self.reduction.sensitivity(base, example, score, label)
     }
 
     fn init_driver(&mut self) -> Result<()> {
@@ -97,6 +130,18 @@ impl<R: Reduction> Learner for Stacked<R> {
     ) -> Result<()> {
         let base = &mut Base { window: self.window(sub, 1), learner: &*self.base, scratch };
         self.reduction.predict(base, example, out)
+    }
+
+    fn test(
+        &self,
+        example: &ExampleOf<'_, R::Problem>,
+        label: &LabelOf<R::Problem>,
+        sub: usize,
+        out: &mut PredictionOf<R::Problem>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let base = &mut Base { window: self.window(sub, 1), learner: &*self.base, scratch };
+        self.reduction.test(base, example, label, out)
     }
 
     fn learn(

@@ -144,7 +144,9 @@ fn sensitivity_is_how_far_a_unit_of_importance_moves_the_score(
     let settings = LinearSettings { rule, loss: Loss::Hinge, learning_rate: 0.01, ..small() };
     let mut model = trained(settings);
     let example = Example::new(Features::sparse(&[3, 4], &[0.5, -0.25]));
-    let sensitivity = model.stack().sensitivity(&example, 1.0, 0, &mut Scratch::default())?;
+    let score = model.predict_mut(&example)?.clipped;
+    let sensitivity =
+        model.stack().sensitivity(&example, score, 1.0, 0, &mut Scratch::default())?;
     let before = model.learn(&example, &1.0)?.raw;
     assert_close((model.predict_mut(&example)?.raw - before) / sensitivity, 1.0);
     Ok(())
@@ -163,8 +165,12 @@ fn a_prediction_is_raw_clipped_and_linked() -> Result<()> {
 
 #[test]
 fn overrides_act_as_the_settings_would_and_leave_no_trace() -> Result<()> {
-    let overrides =
-        Overrides { loss: Some(Loss::Squared), clip: Some((-3.0, 3.0)), no_intercept: true };
+    let overrides = Overrides {
+        loss: Some(Loss::Squared),
+        clip: Some((-3.0, 3.0)),
+        no_intercept: true,
+        ..Overrides::NONE
+    };
     let clip = Clip::Fixed { min: -3.0, max: 3.0 };
     let mut set = untrained(&LinearSettings { clip, intercept: None, ..small() });
     let mut overridden = untrained(&LinearSettings { loss: Loss::Hinge, ..small() });

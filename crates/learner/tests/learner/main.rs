@@ -9,6 +9,7 @@ mod hooks;
 mod inputs;
 mod layers;
 mod linear;
+mod merging;
 mod recorded;
 mod saving;
 mod stacks;

@@ -103,7 +103,7 @@ fn a_reduction_extends_the_features_without_changing_the_example() -> Result<()>
 #[test]
 fn a_reduction_asks_its_base_for_sensitivity() -> Result<()> {
     let ask =
-        |layer: &dyn Layer| layer.sensitivity(&one_feature(), 1.0, 0, &mut Scratch::default());
+        |layer: &dyn Layer| layer.sensitivity(&one_feature(), 0.0, 1.0, 0, &mut Scratch::default());
     assert!(ask(&linear())? > 0.0);
     assert_eq!(ask(&linear().then(Binary)?.then(OneAgainstAll::new(3))?)?, ask(&linear())?);
     assert_eq!(ask(&Fixed(1.0).then(Binary)?)?, 0.0);

@@ -70,12 +70,12 @@ fn learning_changes_predictions<P: Single>(subject: &Subject<P>) {
 }
 
 fn predicting_and_sensitivity_change_nothing<P: Single>(subject: &Subject<P>) {
-    let (mut model, mut scratch) = (subject.trained(), Scratch::default());
+    let (model, mut scratch) = (subject.trained(), Scratch::default());
     let before = model.to_bytes().unwrap();
     for features in random_lines(2, 10).lines().iter() {
         let example = Example::new(features);
-        model.predict_mut(&example).unwrap();
-        assert!(model.stack().sensitivity(&example, 0.0, 0, &mut scratch).unwrap() > 0.0);
+        model.predict(&example, &mut Default::default(), &mut scratch).unwrap();
+        assert!(model.stack().sensitivity(&example, 0.5, 0.0, 0, &mut scratch).unwrap() > 0.0);
     }
     assert_eq!(model.to_bytes().unwrap(), before);
 }

@@ -27,7 +27,7 @@ pub(super) fn encode(Parcel { file, frame, batch, .. }: &mut Parcel) {
     put_bytes(frame, &serde_json::to_vec(&batch.notices).unwrap_or_default());
     frame.push(batch.places.len() as u32);
     for (example, place) in batch.examples.iter().zip(&batch.places) {
-        let Header { label, importance, offset, tag } = example.header();
+        let Header { label, importance, offset, tag, .. } = example.header();
         let is_labelled = label.is_some().into();
         frame.extend([
             place.line,
@@ -67,7 +67,7 @@ pub(super) fn decode(parcel: &mut Parcel, labels: LabelFormat) -> Option<()> {
             take_line(words, &mut batch.examples.features)?;
         }
         let (importance, offset) = (f32::from_bits(importance), f32::from_bits(offset));
-        batch.examples.end_example(Header { label, importance, offset, tag });
+        batch.examples.end_example(Header { label, importance, offset, tag, shape: &[] });
         batch.places.push(Place { line, column });
     }
     words.is_empty().then_some(())

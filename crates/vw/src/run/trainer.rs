@@ -146,7 +146,7 @@ impl<D: Dialect> Trainer<D> {
         };
         let held_out = validates || holdout.holds_out(stretch.line_in_pass(place.line));
         let (outcome, totals) =
-            self.session.take(example, label.as_ref(), held_out).map_err(refused)?;
+            self.session.take(example, &[], label.as_ref(), held_out).map_err(refused)?;
         if label.is_some() {
             self.labelled += u64::from(!held_out);
             self.progress.counters.label_sum += self.dialect.account(&outcome, totals);
