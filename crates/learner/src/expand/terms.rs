@@ -32,8 +32,20 @@ pub(crate) struct Terms {
 }
 
 impl Terms {
-    /// Replaces the terms by those of `features`. The values are not yet [checked](Self::check).
-    pub(crate) fn expand(
+    /// Replaces the terms by those of `features`. It refuses values that cannot be learned from,
+    /// drops zeros, and pads the last chunk.
+    #[inline(always)]
+    pub(crate) fn expand<S: Simd>(
+        &mut self,
+        simd: S,
+        features: &Features<'_>,
+        recipe: Recipe<'_>,
+    ) -> Result<()> {
+        self.list_terms(simd.level(), features, recipe)?;
+        self.check(simd)
+    }
+
+    fn list_terms(
         &mut self,
         level: Level,
         features: &Features<'_>,
@@ -70,9 +82,8 @@ impl Terms {
         Ok(())
     }
 
-    /// Refuses values that cannot be learned from, drops zeros, and pads the last chunk.
     #[inline(always)]
-    pub(crate) fn check<S: Simd>(&mut self, simd: S) -> Result<()> {
+    fn check<S: Simd>(&mut self, simd: S) -> Result<()> {
         self.list.pad();
         let (largest, zeros) = survey(simd, self.chunks().1);
         if largest > MAX_VALUE.to_bits() {
@@ -106,7 +117,7 @@ impl Terms {
         indices.iter().copied().zip(self.values().iter().copied())
     }
 
-    /// The terms in whole chunks. After a check, only padding has the value zero.
+    /// The terms in whole chunks. Only padding has the value zero.
     #[inline]
     pub(crate) fn chunks(&self) -> (&[[u32; LANES]], &[Chunk]) {
         let List { indices, values, used } = &self.list;

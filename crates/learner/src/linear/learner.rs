@@ -8,12 +8,13 @@ use mlkit_files::Container;
 use serde_json::Value;
 
 use super::lookahead::Lookahead;
-use super::rows::Rows;
-use super::{Linear, LinearSettings, Slot, Workspace};
+use super::rows::{RowPair, Rows};
+use super::step::Lanes;
+use super::{Linear, LinearSettings, Slot, Span, Sweep, Workspace};
 use crate::prediction::Scalar;
 use crate::problem::Regression;
 use crate::stack::learn_one_by_one;
-use crate::vector::LANES;
+use crate::vector::{LANES, dispatch};
 use crate::{
     Anatomy, BaseLearner, Blend, Error, Example, FeatureBuffer, Features, Layer, Learner, Loss,
     Result, Scratch,
@@ -22,9 +23,12 @@ use crate::{
 impl Linear {
     /// The rows of the features that are said to follow.
     #[inline]
-    fn look_ahead<'a>(&self, features: &Features<'_>, rows: &'a mut Rows) -> Lookahead<'a> {
-        let next = features.next().filter(|_| self.table.layout.outgrows_cache());
-        next.map_or_else(Lookahead::default, |next| Lookahead(rows.preview(self, next)))
+    fn look_ahead<'a>(&self, example: &Example<'_>, rows: &'a mut Rows) -> Lookahead<'a> {
+        Lookahead(if self.table.layout.outgrows_cache() {
+            rows.preview(self, example)
+        } else {
+            &[]
+        })
     }
 
     /// Starts afresh, with `factor` times the sub-problems.
@@ -77,17 +81,22 @@ impl Learner for Linear {
         out: &mut Scalar,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let Workspace { rows, next_rows, sums, step } = &mut scratch.linear;
         self.check_can_learn(example)?;
-        let span = self.place(rows, example, sub, 1)?;
+        let Span { origin, norms, .. } = self.place(&mut scratch.linear.rows, example, sub, 1)?;
+        let RowPair { current: rows, next } = &mut scratch.linear.rows;
         self.take_in_label(example, *label)?;
         // The three sweeps share the fetching, in parts that add up to a chunk.
-        let ahead = &mut self.look_ahead(&example.features, next_rows);
-        let out = slice::from_mut(out);
-        self.score::<3>(rows, example, span, sums, ahead, out)?;
-        self.step(rows, example, span, (slice::from_ref(label), out), step, ahead)?;
-        self.fetch_rest(span, ahead);
-        Ok(())
+        let ahead = self.look_ahead(example, next);
+        dispatch!(self.level, simd => {
+            let ahead = &mut { ahead };
+            let sweep = Sweep { simd, rows, example, span: Span::one(origin, norms) };
+            let out = slice::from_mut(out);
+            self.score::<_, 3>(sweep, &mut [[0.0; LANES]], ahead, out)?;
+            let buffers = (&mut [Lanes::default()][..], &mut [][..]);
+            self.step(sweep, (slice::from_ref(label), out), buffers, ahead)?;
+            self.fetch_rest(sweep.span, ahead);
+            Ok(())
+        })
     }
 
     fn update(
@@ -112,10 +121,15 @@ impl Learner for Linear {
             let mut run = (first..).zip(out);
             return run.try_for_each(|(sub, out)| self.predict(example, sub, out, scratch));
         }
-        let Workspace { rows, next_rows, sums, .. } = &mut scratch.linear;
+        let Workspace { rows, sums, .. } = &mut scratch.linear;
         let span = self.place(rows, example, first, out.len())?;
-        let ahead = &mut self.look_ahead(&example.features, next_rows);
-        self.score::<LANES>(rows, example, span, sums, ahead, out)?;
+        let RowPair { current: rows, next } = rows;
+        let ahead = &mut self.look_ahead(example, next);
+        sums.clear();
+        sums.resize(span.chunks(), [0.0; LANES]);
+        dispatch!(self.level, simd => {
+            self.score::<_, LANES>(Sweep { simd, rows, example, span }, sums, ahead, out)
+        })?;
         self.fetch_rest(span, ahead);
         Ok(())
     }
@@ -153,15 +167,20 @@ impl Learner for Linear {
                 self.update(example, label, sub, old, scratch)
             });
         }
-        let Workspace { rows, next_rows, step, .. } = &mut scratch.linear;
+        let Workspace { rows, lanes, term_rates, .. } = &mut scratch.linear;
         let span = self.place(rows, example, first, labels.len())?;
+        let RowPair { current: rows, next } = rows;
         // Predicting has fetched the weights, and with them all of a row that is not planar.
-        let ahead = &mut if span.wide {
-            self.look_ahead(&example.features, next_rows)
-        } else {
-            Lookahead::default()
-        };
-        self.step(rows, example, span, (labels, predictions), step, ahead)
+        let ahead =
+            &mut if span.wide { self.look_ahead(example, next) } else { Lookahead::default() };
+        lanes.resize_with(span.chunks(), Lanes::default);
+        if span.wide && term_rates.len() < span.chunks() * rows.len() {
+            term_rates.resize(span.chunks() * rows.len(), [0.0; LANES]);
+        }
+        dispatch!(self.level, simd => {
+            let sweep = Sweep { simd, rows, example, span };
+            self.step(sweep, (labels, predictions), (lanes, term_rates), ahead)
+        })
     }
 }
 
@@ -224,7 +243,7 @@ impl Layer for Linear {
         Error::check_importance(example.importance)?;
         let (label, rows) = (self.loss_for(example).read_label(label)?, &mut scratch.linear.rows);
         let span = self.place(rows, example, sub, 1)?;
-        Ok(self.probe(rows, example, span, score, label))
+        Ok(self.probe(&rows.current, example, span, score, label))
     }
 
     fn weight(&self, index: u32, sub: usize) -> Option<f32> {

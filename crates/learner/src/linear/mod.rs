@@ -11,6 +11,7 @@ mod rates;
 mod rows;
 mod score;
 mod settings;
+mod source;
 mod state;
 mod step;
 mod storage;
@@ -21,10 +22,10 @@ use std::fmt;
 use std::ops::Range;
 
 use rates::Rates;
-use rows::Rows;
+use rows::{RowPair, Rows};
 pub use settings::{Clip, INTERCEPT_INDEX, InitialWeights, LinearSettings, UpdateRule};
 pub use state::{LinearState, NormSums, Penalties};
-use step::StepBuffers;
+use step::Lanes;
 pub use storage::Term;
 pub use table::Slot;
 use table::{Layout, Table};
@@ -136,7 +137,7 @@ impl Linear {
     #[inline]
     fn place(
         &self,
-        rows: &mut Rows,
+        rows: &mut RowPair,
         example: &Example<'_>,
         first: usize,
         len: usize,
@@ -148,7 +149,7 @@ impl Linear {
         }
         self.claimed
             .ok_or(Error::Unable { layer: "linear", what: "use slots that were not claimed" })?;
-        rows.locate_by_slot(self, first);
+        rows.current.locate_by_slot(self, first);
         Ok(Span { origin: 0, ..span })
     }
 }
@@ -174,6 +175,12 @@ struct Span {
 }
 
 impl Span {
+    /// One sub-problem. Code that is inlined with this has no loops over lanes, and no buffers.
+    #[inline(always)]
+    fn one(origin: usize, norms: usize) -> Self {
+        Self { wide: false, origin, norms, start: 0, end: 1 }
+    }
+
     #[inline]
     fn lanes(self) -> Range<usize> {
         self.start..self.end
@@ -189,29 +196,32 @@ impl Span {
     fn lanes_of(self, chunk: usize) -> Range<usize> {
         self.start.saturating_sub(chunk * LANES)..(self.end - chunk * LANES).min(LANES)
     }
+}
 
-    /// How many chunks hold a rate for each term in each sub-problem.
-    #[inline]
-    fn rate_chunks(self, rows: &Rows) -> usize {
-        if self.wide { self.chunks() * rows.len() } else { self.end * rows.len().div_ceil(LANES) }
-    }
+/// What the sweeps over one example have in common.
+#[derive(Clone, Copy)]
+struct Sweep<'a, S> {
+    simd: S,
+    rows: &'a Rows,
+    example: &'a Example<'a>,
+    span: Span,
 }
 
 /// The linear learner's part of a [`Scratch`](crate::Scratch).
 #[derive(Debug, Default)]
 pub(crate) struct Workspace {
-    rows: Rows,
-    next_rows: Rows,
+    rows: RowPair,
     sums: Vec<Chunk>,
-    step: StepBuffers,
+    lanes: Vec<Lanes>,
+    term_rates: Vec<Chunk>,
 }
 
 impl Workspace {
     pub(crate) fn terms(&mut self) -> &mut Terms {
-        &mut self.rows.terms
+        self.rows.current.terms_mut()
     }
 
     pub(crate) fn feature_count(&self) -> usize {
-        self.rows.terms.feature_count()
+        self.rows.current.terms.feature_count()
     }
 }

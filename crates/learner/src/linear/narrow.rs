@@ -5,8 +5,6 @@
 
 use std::cell::Cell;
 
-use itertools::izip;
-
 use super::lookahead::Lookahead;
 use super::rates::{MIN_MAGNITUDE, Rates, outgrown};
 use super::rows::Rows;
@@ -14,7 +12,7 @@ use super::state::truncate;
 use super::table::Table;
 use crate::vector::*;
 
-/// One sub-problem's weights, sums of squared gradients, scales and stamps, each indexed by the
+/// One sub-problem's weights, sums of squared gradients, scales and rates, each indexed by the
 /// start of a row. They have one length, so that one bounds check serves them all.
 #[inline(always)]
 fn columns(table: &mut Table, sub: usize) -> [&[Cell<f32>]; 4] {
@@ -47,8 +45,8 @@ pub(super) fn score<S: Simd, const FETCH: usize>(
     for (starts, values) in rows.chunks() {
         ahead.fetch::<FETCH, _>(cells);
         let mut weights = [0.0; LANES];
-        for (weight, &start) in izip!(&mut weights, starts) {
-            *weight = cells[start];
+        for lane in 0..LANES {
+            weights[lane] = cells[starts[lane]];
         }
         sum = truncate(load(simd, &weights), threshold).mul_add(load(simd, values), sum);
     }
@@ -61,7 +59,7 @@ fn magnitudes<S: Simd>(values: Vector<S>) -> Vector<S> {
     keep(values.simd_ne(0.0), values.abs().max(MIN_MAGNITUDE))
 }
 
-/// Adds an example to the accumulators, and writes each term's rate. Gives the reach and the norm.
+/// Adds an example to the accumulators, and leaves each slot its rate. Gives the reach and the norm.
 #[inline(always)]
 pub(super) fn accumulate<S: Simd>(
     squared_gradient: Vector<S>,
@@ -69,14 +67,12 @@ pub(super) fn accumulate<S: Simd>(
     table: &mut Table,
     sub: usize,
     rows: &Rows,
-    term_rates: &mut [Chunk],
     ahead: &mut Lookahead<'_>,
 ) -> (f32, f32) {
     let simd = squared_gradient.simd;
-    let [weights, sums, scales, stamps] = columns(table, sub);
+    let [weights, sums, scales, slot_rates] = columns(table, sub);
     let (mut reach, mut norm) = (splat(simd, 0.0), splat(simd, 0.0));
-    let mut position = 0;
-    for ((starts, values), term_rates) in rows.chunks().zip(term_rates) {
+    for (&starts, values) in rows.chunks() {
         ahead.fetch::<3, _>(weights);
         let magnitude = magnitudes(load(simd, values));
         let added = squared_gradient * (magnitude * magnitude);
@@ -85,9 +81,7 @@ pub(super) fn accumulate<S: Simd>(
             let (sum, scale) = (sums[start].get() + added[lane], scales[start].get());
             sums[start].set(sum);
             scales[start].set(if scale > magnitude[lane] { scale } else { magnitude[lane] });
-            stamps[start].set(f32::from_bits(position));
             (new_sums[lane], old_scales[lane]) = (sum, scale);
-            position += 1;
         }
 
         let old_scale = load(simd, &old_scales);
@@ -102,7 +96,9 @@ pub(super) fn accumulate<S: Simd>(
         }
 
         let rated = rates.of(load(simd, &new_sums), old_scale.max(magnitude), magnitude);
-        rated.rate.store_array(term_rates);
+        for lane in 0..LANES {
+            slot_rates[starts[lane]].set(rated.rate[lane]);
+        }
         (reach, norm) = (rated.add_reach(reach), rated.add_norm(norm));
     }
     (reach.reduce_sum(), norm.reduce_sum())
@@ -133,22 +129,21 @@ pub(super) fn probe<S: Simd>(
 
 /// Moves each weight by `step` times its term's value, at the last rate that its slot was given.
 #[inline(always)]
-pub(super) fn apply(
-    step: f32,
+pub(super) fn apply<S: Simd>(
+    step: Vector<S>,
     table: &mut Table,
     sub: usize,
     rows: &Rows,
-    term_rates: &[f32],
     ahead: &mut Lookahead<'_>,
 ) {
     let has_rates = table.layout.accumulators;
-    let [weights, _, _, stamps] = columns(table, sub);
+    let [weights, _, _, rates] = columns(table, sub);
     for (starts, values) in rows.chunks() {
         ahead.fetch::<2, _>(weights);
-        for (&start, value) in izip!(starts, values) {
-            let rate =
-                if has_rates { term_rates[stamps[start].get().to_bits() as usize] } else { 1.0 };
-            weights[start].update(|weight| weight + step * value * rate);
+        let changes = step * load(step.simd, values);
+        for (lane, &start) in starts.iter().enumerate() {
+            let rate = if has_rates { rates[start].get() } else { 1.0 };
+            weights[start].update(|weight| weight + changes[lane] * rate);
         }
     }
 }

@@ -3,6 +3,7 @@
 use itertools::izip;
 
 use super::Linear;
+use super::source::{Origin, Source};
 use crate::expand::Terms;
 use crate::vector::*;
 use crate::{Error, Example, Features, Result};
@@ -13,48 +14,85 @@ pub(super) struct Rows {
     pub(super) terms: Terms,
     /// At least as long as the terms.
     starts: Vec<[usize; LANES]>,
+    source: Source,
 }
 
-impl Rows {
-    /// Replaces the rows by those of `example`, whose numbers it checks.
+/// The rows of the example at hand, and those of the one that is said to follow.
+#[derive(Debug, Default)]
+pub(super) struct RowPair {
+    pub(super) current: Box<Rows>,
+    pub(super) next: Box<Rows>,
+}
+
+impl RowPair {
+    /// Makes the current rows those of `example`, whose numbers it checks.
     #[inline]
     pub(super) fn fill(&mut self, linear: &Linear, example: &Example<'_>) -> Result<()> {
         if !example.offset.is_finite() {
             return Err(Error::Offset(example.offset));
         }
-        let mut recipe = linear.settings.recipe();
-        recipe.intercept.take_if(|_| example.overrides.no_intercept);
-        self.terms.expand(linear.level, &example.features, recipe)?;
-        dispatch!(linear.level, simd => {
-            self.terms.check(simd)?;
-            self.locate(linear);
-            Ok(())
-        })
+        let origin = linear.origin(example);
+        if self.next.source.is(origin, &example.features) {
+            std::mem::swap(&mut self.current, &mut self.next);
+            self.next.source.forget();
+            return Ok(());
+        }
+        self.current.fill(linear, origin, &example.features)
     }
+}
 
-    /// The starts of the rows of `features`. Any fault of theirs can wait until they are used.
+impl Linear {
     #[inline]
-    pub(super) fn preview(&mut self, linear: &Linear, features: &Features<'_>) -> &[usize] {
-        if self.terms.expand(linear.level, features, linear.settings.recipe()).is_err() {
-            return &[];
+    fn origin(&self, example: &Example<'_>) -> Origin {
+        Origin { table: self.table.id(), no_intercept: example.overrides.no_intercept }
+    }
+}
+
+impl Rows {
+    #[inline]
+    fn fill(&mut self, linear: &Linear, origin: Origin, features: &Features<'_>) -> Result<()> {
+        if self.source.is(origin, features) {
+            return Ok(());
         }
-        dispatch!(linear.level, _ => self.locate(linear));
-        &self.starts.as_flattened()[..self.len()]
+        self.source.forget();
+        let mut recipe = linear.settings.recipe();
+        recipe.intercept.take_if(|_| origin.no_intercept);
+        dispatch!(linear.level, simd => {
+            self.terms.expand(simd, features, recipe)?;
+            locate(linear, self.terms.chunks().0.as_flattened(), &mut self.starts);
+            Ok::<_, Error>(())
+        })?;
+        // Without crosses, expanding again is as quick as comparing.
+        if !recipe.crosses.terms.is_empty() {
+            self.source.remember(origin, features);
+        }
+        Ok(())
     }
 
-    #[inline(always)]
-    fn locate(&mut self, linear: &Linear) {
-        let (layout, indices) = (linear.table.layout, self.terms.chunks().0);
-        if self.starts.len() < indices.len() {
-            self.starts.resize(indices.len(), [0; LANES]);
-        }
-        for (starts, &indices) in izip!(&mut self.starts, indices) {
-            *starts = indices.map(|index| layout.row(index));
-        }
+    /// The starts of the rows that follow `example`. Any fault of theirs can wait until they are used.
+    #[inline]
+    pub(super) fn preview(&mut self, linear: &Linear, example: &Example<'_>) -> &[usize] {
+        let Some(features) = example.features.next() else { return &[] };
+        let plain = features.as_sparse().filter(|_| linear.settings.crosses.terms.is_empty());
+        let len = if let Some((indices, ..)) = plain {
+            self.source.forget();
+            dispatch!(linear.level, _ => locate(linear, indices, &mut self.starts));
+            indices.len()
+        } else {
+            self.fill(linear, linear.origin(example), features).map_or(0, |()| self.len())
+        };
+        &self.starts.as_flattened()[..len]
+    }
+
+    /// The terms, for another base learner to overwrite.
+    pub(super) fn terms_mut(&mut self) -> &mut Terms {
+        self.source.forget();
+        &mut self.terms
     }
 
     /// Takes each term's index for the number of a slot, and moves it on by `sub`.
     pub(super) fn locate_by_slot(&mut self, linear: &Linear, sub: usize) {
+        self.source.forget();
         let layout = linear.table.layout;
         for (starts, &indices) in izip!(&mut self.starts, self.terms.chunks().0) {
             *starts = indices.map(|slot| layout.cell(slot.wrapping_add(sub as u32)));
@@ -74,7 +112,38 @@ impl Rows {
 
     /// The same in whole chunks. Only padding has the value zero.
     #[inline(always)]
-    pub(super) fn chunks(&self) -> impl Iterator<Item = (&[usize; LANES], &Chunk)> {
-        self.starts.iter().zip(self.terms.chunks().1)
+    pub(super) fn chunks(&self) -> Chunks<'_> {
+        Chunks { starts: &self.starts, values: self.terms.chunks().1 }
+    }
+}
+
+/// Two slices in step. The standard `Zip` is left as a call in the larger kernels.
+pub(super) struct Chunks<'a> {
+    starts: &'a [[usize; LANES]],
+    values: &'a [Chunk],
+}
+
+impl<'a> Iterator for Chunks<'a> {
+    type Item = (&'a [usize; LANES], &'a Chunk);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let values = self.values.split_off_first()?;
+        Some((self.starts.split_off_first()?, values))
+    }
+}
+
+#[inline(always)]
+fn locate(linear: &Linear, indices: &[u32], starts: &mut Vec<[usize; LANES]>) {
+    let (layout, needed) = (linear.table.layout, indices.len().div_ceil(LANES));
+    if starts.len() < needed {
+        starts.resize(needed, [0; LANES]);
+    }
+    let (whole, rest) = indices.as_chunks::<LANES>();
+    for (starts, indices) in izip!(&mut *starts, whole) {
+        *starts = indices.map(|index| layout.row(index));
+    }
+    if let Some(starts) = starts.get_mut(whole.len()) {
+        izip!(starts, rest).for_each(|(start, &index)| *start = layout.row(index));
     }
 }

@@ -1,40 +1,32 @@
 //! From an example's terms to its predictions.
 
-use itertools::izip;
-
 use super::lookahead::Lookahead;
-use super::rows::Rows;
-use super::{Linear, Span, narrow, wide};
+use super::{Linear, Span, Sweep, narrow, wide};
 use crate::prediction::Scalar;
 use crate::vector::*;
 use crate::{Error, Example, Result};
 
 impl Linear {
-    /// Predicts for each sub-problem of `span`. A narrow sweep fetches `FETCH` rows a chunk.
-    pub(super) fn score<const FETCH: usize>(
+    /// Predicts for each sub-problem of the span, into `sums` of zero. A narrow sweep fetches `FETCH` rows a chunk.
+    #[inline(always)]
+    pub(super) fn score<S: Simd, const FETCH: usize>(
         &self,
-        rows: &Rows,
-        example: &Example<'_>,
-        span: Span,
-        sums: &mut Vec<Chunk>,
+        Sweep { simd, rows, example, span }: Sweep<'_, S>,
+        sums: &mut [Chunk],
         ahead: &mut Lookahead<'_>,
         out: &mut [Scalar],
     ) -> Result<()> {
-        sums.clear();
-        sums.resize(span.chunks(), [0.0; LANES]);
         let (table, threshold) = (&self.table, self.state.penalties.threshold as f32);
-        dispatch!(self.level, simd => {
-            if span.wide {
-                wide::score(simd, table, span.origin, rows, threshold, sums, ahead);
-            } else {
-                for lane in span.lanes() {
-                    let sub = span.origin + lane;
-                    let sum = narrow::score::<_, FETCH>(simd, table, sub, rows, threshold, ahead);
-                    set_lane(simd, &mut sums[0], lane, sum);
-                }
+        if span.wide {
+            wide::score(simd, table, span.origin, rows, threshold, sums, ahead);
+        } else {
+            for lane in span.lanes() {
+                let sub = span.origin + lane;
+                let sum = narrow::score::<_, FETCH>(simd, table, sub, rows, threshold, ahead);
+                set_lane(simd, &mut sums[0], lane, sum);
             }
-            self.finalize(simd, sums, example, span, out)
-        })
+        }
+        self.finalize(simd, sums, example, span, out)
     }
 
     /// Fetches what the narrow sweeps had no turn for.
@@ -64,7 +56,8 @@ impl Linear {
             let lanes = span.lanes_of(chunk);
             let here;
             (here, out) = out.split_at_mut(lanes.len());
-            for (out, lane) in izip!(here, lanes) {
+            for (at, out) in here.iter_mut().enumerate() {
+                let lane = lanes.start + at;
                 *out = Scalar { raw: raw[lane], clipped: clipped[lane], value: value[lane] };
             }
         }

@@ -14,7 +14,7 @@ use super::lookahead::Lookahead;
 use super::rates::Rates;
 use super::rows::Rows;
 use super::table::Table;
-use super::{Clip, Linear, LinearState, Span, narrow, wide};
+use super::{Clip, Linear, LinearState, Span, Sweep, narrow, wide};
 use crate::prediction::Scalar;
 use crate::vector::*;
 use crate::{Error, Example, Loss, Result};
@@ -44,13 +44,6 @@ pub(super) struct Lanes {
     time: Chunk,
 }
 
-/// The working memory of an update.
-#[derive(Debug, Default)]
-pub(super) struct StepBuffers {
-    lanes: Vec<Lanes>,
-    term_rates: Vec<Chunk>,
-}
-
 impl Linear {
     #[inline]
     pub(super) fn loss_for(&self, example: &Example<'_>) -> Loss {
@@ -70,36 +63,34 @@ impl Linear {
     }
 
     /// Updates each sub-problem of `span`, from its label and the prediction that it made.
-    pub(super) fn step(
+    #[inline(always)]
+    pub(super) fn step<S: Simd>(
         &mut self,
-        rows: &Rows,
-        example: &Example<'_>,
-        span: Span,
+        sweep: Sweep<'_, S>,
         (labels, predictions): (&[f32], &[Scalar]),
-        buffers: &mut StepBuffers,
+        (lanes, term_rates): (&mut [Lanes], &mut [Chunk]),
         ahead: &mut Lookahead<'_>,
     ) -> Result<()> {
-        let StepBuffers { lanes, term_rates } = buffers;
-        let learns = dispatch!(self.level, simd => {
-            self.load_lanes(simd, example, span, labels, predictions, lanes)?;
-            Ok::<_, Error>(self.find_gradients(simd, example, span, lanes))
-        })?;
-        if !learns || rows.len() == 0 {
+        let Sweep { simd, rows, example, span } = sweep;
+        self.load_lanes(simd, example, span, labels, predictions, lanes)?;
+        if !self.find_gradients(simd, example, span, lanes) || rows.len() == 0 {
             return Ok(());
         }
 
         self.trained = true;
-        if self.table.layout.accumulators {
-            self.accumulate(rows, span, lanes, term_rates, ahead);
+        if self.rates == Rates::USUAL {
+            accumulate(sweep, Rates::USUAL, &mut self.table, (lanes, term_rates), ahead);
+        } else if self.table.layout.accumulators {
+            accumulate(sweep, self.rates, &mut self.table, (lanes, term_rates), ahead);
         } else {
             let length = rows.iter().map(|(_, value)| value * value).sum();
             lanes.iter_mut().for_each(|lanes| lanes.reach = [length; LANES]);
         }
-        dispatch!(self.level, simd => self.find_steps(simd, example, span, lanes))?;
+        self.find_steps(simd, example, span, lanes)?;
         if self.is_penalized() {
             self.penalize(span, lanes);
         }
-        self.apply(rows, span, lanes, term_rates, ahead);
+        self.apply(sweep, lanes, term_rates, ahead);
         if self.state.penalties.are_overdue() {
             self.settle_penalties();
         }
@@ -114,9 +105,8 @@ impl Linear {
         span: Span,
         labels: &[f32],
         predictions: &[Scalar],
-        all: &mut Vec<Lanes>,
+        all: &mut [Lanes],
     ) -> Result<()> {
-        all.resize_with(span.chunks(), Lanes::default);
         for (lane, &label, prediction) in izip!(span.lanes(), labels, predictions) {
             let lanes = &mut all[lane / LANES];
             set_lane(simd, &mut lanes.label, lane % LANES, self.take_in_label(example, label)?);
@@ -149,27 +139,6 @@ impl Linear {
             learns |= takes_part.any_true();
         }
         learns
-    }
-
-    fn accumulate(
-        &mut self,
-        rows: &Rows,
-        span: Span,
-        lanes: &mut [Lanes],
-        term_rates: &mut Vec<Chunk>,
-        ahead: &mut Lookahead<'_>,
-    ) {
-        let needed = span.rate_chunks(rows);
-        if term_rates.len() < needed {
-            term_rates.resize(needed, [0.0; LANES]);
-        }
-        let (level, rates) = (self.level, self.rates);
-        let (table, buffers) = (&mut self.table, (lanes, &mut term_rates[..]));
-        if rates == Rates::USUAL {
-            dispatch!(level, simd => sweep(simd, Rates::USUAL, table, span, rows, buffers, ahead));
-        } else {
-            dispatch!(level, simd => sweep(simd, rates, table, span, rows, buffers, ahead));
-        }
     }
 
     #[inline(always)]
@@ -247,6 +216,7 @@ impl Linear {
     }
 
     /// Grows the penalties for each sub-problem in turn, and puts its step in stored units.
+    #[inline(always)]
     fn penalize(&mut self, span: Span, all: &mut [Lanes]) {
         for lane in span.lanes() {
             if self.state.penalties.are_overdue() {
@@ -265,27 +235,23 @@ impl Linear {
         }
     }
 
-    fn apply(
+    #[inline(always)]
+    fn apply<S: Simd>(
         &mut self,
-        rows: &Rows,
-        span: Span,
+        Sweep { simd, rows, span, .. }: Sweep<'_, S>,
         lanes: &[Lanes],
         term_rates: &[Chunk],
         ahead: &mut Lookahead<'_>,
     ) {
-        let table = &mut self.table;
-        dispatch!(self.level, simd => if span.wide {
-            wide::apply(simd, table, span.origin, rows, lanes, term_rates);
-        } else {
-            for lane in span.lanes() {
-                let (step, sub) = (lanes[0].step[lane], span.origin + lane);
-                if step != 0.0 {
-                    let start = lane * rows.len().div_ceil(LANES);
-                    let term_rates = term_rates.get(start..).unwrap_or_default().as_flattened();
-                    narrow::apply(step, table, sub, rows, term_rates, ahead);
-                }
+        if span.wide {
+            return wide::apply(simd, &mut self.table, span.origin, rows, lanes, term_rates);
+        }
+        for lane in span.lanes() {
+            let (step, sub) = (lanes[0].step[lane], span.origin + lane);
+            if step != 0.0 {
+                narrow::apply(splat(simd, step), &mut self.table, sub, rows, ahead);
             }
-        });
+        }
     }
 
     /// How far a unit of importance would move `score`, for each unit of the gradient.
@@ -318,12 +284,10 @@ fn weighted_square<S: Simd>(gradient: Vector<S>, importance: f32) -> Vector<S> {
 
 /// The sweep that adds an example to the accumulators of each sub-problem that learns from it.
 #[inline(always)]
-fn sweep<S: Simd>(
-    simd: S,
+fn accumulate<S: Simd>(
+    Sweep { simd, rows, span, .. }: Sweep<'_, S>,
     rates: Rates,
     table: &mut Table,
-    span: Span,
-    rows: &Rows,
     (lanes, term_rates): (&mut [Lanes], &mut [Chunk]),
     ahead: &mut Lookahead<'_>,
 ) {
@@ -334,9 +298,7 @@ fn sweep<S: Simd>(
     for lane in span.lanes() {
         if lanes.squared_gradient[lane] > 0.0 {
             let (squared, sub) = (splat(simd, lanes.squared_gradient[lane]), span.origin + lane);
-            let term_rates = &mut term_rates[lane * rows.len().div_ceil(LANES)..];
-            let (reach, norm) =
-                narrow::accumulate(squared, rates, table, sub, rows, term_rates, ahead);
+            let (reach, norm) = narrow::accumulate(squared, rates, table, sub, rows, ahead);
             set_lane(simd, &mut lanes.reach, lane, reach);
             set_lane(simd, &mut lanes.norm, lane, norm);
         }

@@ -40,7 +40,7 @@ impl Linear {
     ) -> Result<impl Iterator<Item = Term> + use<'a>> {
         Error::check_run(sub, 1, self.sub_problems())?;
         scratch.linear.rows.fill(self, &Example::new(*features))?;
-        Ok(scratch.linear.rows.terms.iter().map(move |(index, value)| Term {
+        Ok(scratch.linear.rows.current.terms.iter().map(move |(index, value)| Term {
             index,
             slot: self.table.layout.slot_number(index, sub),
             value,

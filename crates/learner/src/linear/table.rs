@@ -9,11 +9,12 @@
 //! more:                  w w w ... | g g g ... | s s s ... | t  (each plane in whole vectors)
 //! ```
 //!
-//! `w` is the weight, `g` the sum of squared gradients and `s` the feature's scale. `t` is a stamp:
-//! the position of the last term of the current example to land here. A table without
-//! accumulators has only the weights.
+//! `w` is the weight, `g` the sum of squared gradients and `s` the feature's scale. `t` lasts for one
+//! update: it tells the rate that the last of the example's terms to land here was given. A table
+//! without accumulators has only the weights.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use memmap2::MmapMut;
 use serde::{Deserialize, Serialize};
@@ -101,7 +102,7 @@ impl Layout {
         sub * self.sub_stride
     }
 
-    /// A sub-problem's stamp, from the start of a row.
+    /// The cell that tells a sub-problem's rate, from the start of a row.
     #[inline(always)]
     pub(super) fn stamp(&self, sub: usize) -> usize {
         if self.planar { 3 * self.plane } else { self.weight(sub) + 3 }
@@ -149,16 +150,25 @@ impl Layout {
 pub(super) struct Table {
     pub(super) layout: Layout,
     memory: MmapMut,
+    id: u64,
 }
 
 impl Table {
     pub(super) fn new(layout: Layout) -> Result<Self> {
+        static TABLES: AtomicU64 = AtomicU64::new(0);
+
         let memory = MmapMut::map_anon(layout.bytes())
             .map_err(|source| Error::Allocate { bits: layout.bits, source })?;
         // Without huge pages nearly every access misses the TLB. A refusal costs only speed.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
-        Ok(Self { layout, memory })
+        Ok(Self { layout, memory, id: TABLES.fetch_add(1, Ordering::Relaxed) })
+    }
+
+    /// A number that no other table of this process has.
+    #[inline]
+    pub(super) fn id(&self) -> u64 {
+        self.id
     }
 
     #[inline(always)]

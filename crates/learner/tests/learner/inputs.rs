@@ -1,8 +1,10 @@
 //! The forms that features take, and what becomes of bad ones.
 
+use mlkit_learner::prediction::Scalar;
+use mlkit_learner::problem::Regression;
 use mlkit_learner::{
     Binary, Crosses, Example, FeatureBuffer, Features, Hashing, Learner, Linear, LinearSettings,
-    Loss, Model, OneAgainstAll, Result, Run,
+    Loss, Model, OneAgainstAll, Result, Run, Scratch,
 };
 use ndarray::array;
 use rstest::rstest;
@@ -51,6 +53,36 @@ fn what_is_said_to_follow_changes_nothing_even_if_it_is_bad() {
     for next in [Features::sparse(&[1, 2], &[1.0]), Features::dense(&[f32::NAN; 20])] {
         assert_eq!(predict(&mut model, features.followed_by(&next)), want);
     }
+}
+
+#[rstest]
+#[case::the_same(&[1, 2, 3], &[1.0, 2.0, 3.0], 1)]
+#[case::another_index(&[1, 2, 4], &[1.0, 2.0, 3.0], 1)]
+#[case::another_value(&[1, 2, 3], &[1.0, 2.0, -3.0], 1)]
+#[case::other_namespaces(&[1, 2, 3], &[1.0, 2.0, 3.0], 2)]
+#[case::a_bad_value(&[1, 2, 3], &[1.0, 2.0, f32::NAN], 1)]
+fn crosses_that_were_worked_out_ahead_serve_only_their_own_features_and_model(
+    #[case] indices: &[u32],
+    #[case] values: &[f32],
+    #[case] second_run: u32,
+    #[values("ab", "bb")] earlier_cross: &str,
+) {
+    let crossing =
+        |cross| trained(LinearSettings { bits: 17, crosses: Crosses::new([cross]), ..small() });
+    let runs = |start| [run_at(0), Run { namespace: b'b', start }];
+    let (own_runs, announced_runs) = (runs(1), runs(second_run));
+    let example = Example::new(Features::in_namespaces(&[1, 2, 3], &[1.0, 2.0, 3.0], &own_runs));
+    let announced = Features::in_namespaces(indices, values, &announced_runs);
+    let (model, other) = (crossing("ab"), crossing(earlier_cross));
+    let earlier = if earlier_cross == "ab" { &model } else { &other };
+    let score = |model: &Model<Regression>, example: &Example<'_>, scratch: &mut Scratch| {
+        let mut out = Scalar::default();
+        model.predict(example, &mut out, scratch).map(|()| out).unwrap()
+    };
+
+    let scratch = &mut Scratch::default();
+    score(earlier, &Example::new(one_feature().features.followed_by(&announced)), scratch);
+    assert_eq!(score(&model, &example, scratch), score(&model, &example, &mut Scratch::default()));
 }
 
 fn run_at(start: u32) -> Run {
