@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use mlkit::pipeline::table::{
     DEFAULT_MAX_COLUMNS, DEFAULT_MAX_LINE_BYTES, DecimalMark, Header, Table,
 };
+use mlkit::stream::{Dataset, KeyRule, Shards};
 use mlkit::train::{DateOrder, Files, Model};
 
 use crate::output::note;
@@ -46,9 +47,33 @@ pub(crate) struct Reading {
     /// The most columns in a file
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_COLUMNS)]
     max_columns: usize,
+    /// Of shards: read ROOT/KEY/SHARD for each of --keys, and join them by sample key
+    #[arg(long, requires = "keys")]
+    root: Option<String>,
+    /// Of shards: the folders under --root, such as captions,labels
+    #[arg(long, requires = "root", value_delimiter = ',')]
+    keys: Vec<String>,
+    /// Of shards: end a key at the last dot of a file's name, not the first
+    #[arg(long)]
+    last_dot: bool,
+    #[command(flatten)]
+    fields: Fields,
     /// How many threads work; no result depends on it [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+pub(crate) struct Fields {
+    /// Have a field of the samples, or a key in their JSON, stand for a column of the model's; may be
+    /// repeated
+    #[arg(long = "field", value_name = "COLUMN=FIELD", value_parser = column_and_field)]
+    pub(crate) pairs: Vec<(String, String)>,
+}
+
+fn column_and_field(text: &str) -> Result<(String, String), &'static str> {
+    let (column, field) = text.rsplit_once('=').ok_or("write a column, `=` and a field")?;
+    Ok((column.to_owned(), field.to_owned()))
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -96,7 +121,21 @@ impl Reading {
             Order::DayFirst => DateOrder::DayFirst,
             Order::MonthFirst => DateOrder::MonthFirst,
         });
-        Ok(Files::new(paths).table(table).skip_bad_rows(self.skip_bad_rows).date_order(order))
+        let files = self.named(paths)?.table(table).skip_bad_rows(self.skip_bad_rows);
+        let with_field = |files: Files, (column, field): &(_, _)| files.field(column, field);
+        Ok(self.fields.pairs.iter().fold(files.date_order(order), with_field))
+    }
+
+    fn named(&self, paths: &[PathBuf]) -> Result<Files> {
+        let shards = match &self.root {
+            Some(root) => {
+                Shards::columns(root, &self.keys, paths.iter().map(|path| path.to_string_lossy()))?
+            }
+            None if self.last_dot => Shards::parse(paths)?,
+            None => return Ok(Files::new(paths)),
+        };
+        let rule = if self.last_dot { KeyRule::LastDot } else { KeyRule::FirstDot };
+        Ok(Files::shards(Dataset::new(shards).key_rule(rule)))
     }
 }
 

@@ -1,4 +1,5 @@
 use std::io;
+use std::path::PathBuf;
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -56,6 +57,19 @@ pub enum Error {
     TooManyWeights { classes: usize, features: usize, limit: usize },
     #[error("the row is not a struct or map of numbers, text and booleans: {reason}")]
     Row { reason: String },
+    #[error("the model has no class `{class}`; {}", known_classes(classes))]
+    NoSuchClass { class: String, classes: Vec<String> },
+    #[error("the threshold {threshold} is no probability; give one from 0 to 1")]
+    Threshold { threshold: f32 },
+    #[error("{sample}: cannot be scored")]
+    Sample { sample: String, source: Box<Error> },
+    #[error("{}: {fault}", path.display())]
+    Destination { path: PathBuf, fault: &'static str },
+    #[error("{}: cannot write", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[cfg(feature = "stream")]
+    #[error(transparent)]
+    Stream(#[from] mlkit_stream::Error),
     #[error("cannot write the output")]
     Output(#[source] io::Error),
     #[error(transparent)]
@@ -64,6 +78,15 @@ pub enum Error {
     Learner(mlkit_learner::Error),
     #[error(transparent)]
     File(#[from] mlkit_files::Error),
+}
+
+fn known_classes(classes: &[String]) -> String {
+    const SHOWN: usize = 20;
+    match classes.len() {
+        0 => "it predicts a number, so train one on classes (--task classification)".to_owned(),
+        1..=SHOWN => format!("choose among `{}`", classes.join("`, `")),
+        all => format!("choose among `{}` and {} more", classes[..SHOWN].join("`, `"), all - SHOWN),
+    }
 }
 
 fn left_out(reasons: &[String]) -> String {

@@ -22,7 +22,8 @@
 //! ```
 //!
 //! [`Trainer`] builds a chain from the data, and [`Model`] predicts, evaluates and explains. To put
-//! the learner in a chain of your own, see [`step`].
+//! the learner in a chain of your own, see [`step`]. The feature `stream` adds the module `shards`,
+//! which reads tar shards as a table and filters them with a model.
 //!
 //! Invariant: nothing here prints, or parses a flag.
 
@@ -33,6 +34,8 @@ mod model;
 mod pairs;
 mod prepare;
 mod report;
+#[cfg(feature = "stream")]
+pub mod shards;
 pub mod step;
 
 pub use auto::{ColumnType, Holdout, Progress, Task, Trainer};

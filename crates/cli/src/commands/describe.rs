@@ -1,7 +1,7 @@
 //! What `train`, `eval` and `inspect` say about a table model.
 
 use itertools::Itertools;
-use mlkit::train::{Quality, Role, Summary};
+use mlkit::train::{Quality, Role, Summary, Task};
 use serde_json::{Map, Value};
 
 use crate::text::{counted, figure, plain, some_of, table};
@@ -18,7 +18,11 @@ pub(super) fn label_and_columns(summary: &Summary) -> String {
             figure(Some(summary.label_mean))
         ),
         count => {
-            format!("Predicts `{label}`, one of {count} classes: {}, from:", some_of(classes, 4))
+            let how_many = if summary.task == Task::Multilabel { "any" } else { "one" };
+            format!(
+                "Predicts `{label}`, {how_many} of {count} classes: {}, from:",
+                some_of(classes, 4)
+            )
         }
     }];
 

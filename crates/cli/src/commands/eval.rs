@@ -16,7 +16,7 @@ use crate::text::counted;
 pub(crate) struct Eval {
     /// A model that `mlkit train` saved
     model: PathBuf,
-    /// Tables with the model's columns and its label
+    /// Tables or shards with the model's columns and its label
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Print JSON in place of a table

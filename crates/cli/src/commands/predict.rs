@@ -16,7 +16,7 @@ use crate::reading::{Reading, note_bad_rows, note_unknown_values};
 pub(crate) struct Predict {
     /// A model that `mlkit train` saved
     model: PathBuf,
-    /// Tables with the model's columns, in any order; the label is not needed
+    /// Tables or shards with the model's columns, in any order; the label is not needed
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Where to write [default: standard output]
@@ -41,6 +41,8 @@ impl Predict {
             .iter()
             .try_for_each(|out| check_writable(out, self.data.iter().chain([&self.model])))?;
         let (model, files) = (Model::open(&self.model)?, self.reading.files(&self.data)?);
+        let shards = files.shard_paths()?;
+        self.out.iter().try_for_each(|out| check_writable(out, &shards))?;
         let options = CsvOptions::default().keep(&self.keep).top(self.top).explain(self.explain);
         write_to(self.out.as_deref(), |out| Ok(model.write_predictions(&files, &options, out)?))?;
         note_bad_rows(&files);

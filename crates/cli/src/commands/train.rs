@@ -2,6 +2,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use mlkit::train::{ColumnType, Holdout, Progress, Summary, Task, Trainer};
 
@@ -15,12 +16,13 @@ use crate::text::counted;
 #[derive(Args)]
 #[command(after_help = "Example:\n  mlkit train orders.csv --label late --out late.mlkit")]
 pub(crate) struct Train {
-    /// CSV, TSV, JSON Lines or Parquet, plain or compressed; `-` is standard input
+    /// CSV, TSV, JSON Lines, Parquet or fastText's `__label__` lines, plain or compressed, or tar
+    /// shards; `-` is standard input
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// The column to predict
+    /// The column to predict; fastText's files need none
     #[arg(long, value_name = "COLUMN")]
-    label: String,
+    label: Option<String>,
     /// Where to save the model
     #[arg(long, value_name = "MODEL", default_value = "model.mlkit")]
     out: PathBuf,
@@ -70,6 +72,8 @@ struct Guesses {
 #[derive(Clone, Copy, ValueEnum)]
 enum TaskName {
     Classification,
+    /// Any number of classes, with white space between their names
+    Multilabel,
     Regression,
 }
 
@@ -90,8 +94,16 @@ impl Train {
         check_writable(&self.out, self.data.iter().chain(&self.guesses.validation))?;
         self.report.check(self.data.iter().chain(&self.guesses.validation).chain([&self.out]))?;
         let files = self.reading.files(&self.data)?;
+        check_writable(&self.out, &files.shard_paths()?)?;
+        let label = match &self.label {
+            Some(label) => label,
+            None => files.label()?.unwrap_or_else(|| {
+                let advice = "say which column to predict, with --label <COLUMN>\n";
+                clap::Error::raw(ErrorKind::MissingRequiredArgument, advice).exit()
+            }),
+        };
         let spinner = spinner();
-        let trainer = self.trainer()?.on_progress(move |progress| {
+        let trainer = self.trainer(label)?.on_progress(move |progress| {
             spinner.set_message(match progress {
                 Progress::Reading { rows } => format!("Reading: {}", counted(rows, "row")),
                 Progress::Learning { rows } => format!("Learning from {}", counted(rows, "row")),
@@ -116,7 +128,7 @@ impl Train {
         print(text)
     }
 
-    fn trainer(&self) -> Result<Trainer> {
+    fn trainer(&self, label: &str) -> Result<Trainer> {
         let Guesses { task, types, ignore, weight, validation, split_by_time, split_by_group } =
             &self.guesses;
         let holdout = match (split_by_time, split_by_group) {
@@ -127,6 +139,7 @@ impl Train {
         };
         let task = task.map(|task| match task {
             TaskName::Classification => Task::Classification,
+            TaskName::Multilabel => Task::Multilabel,
             TaskName::Regression => Task::Regression,
         });
         let types = types
@@ -134,7 +147,7 @@ impl Train {
             .cloned()
             .chain(ignore.iter().map(|column| (column.clone(), ColumnType::Ignore)));
 
-        let trainer = Trainer::new(&self.label).seed(self.seed).holdout(holdout);
+        let trainer = Trainer::new(label).seed(self.seed).holdout(holdout);
         let trainer = types
             .fold(trainer, |trainer, (column, column_type)| trainer.column(column, column_type));
         let trainer = task.into_iter().fold(trainer, Trainer::task);

@@ -1,5 +1,7 @@
 //! `train`, `predict`, `eval` and `inspect`, run as commands.
 
+mod curate;
+
 use std::fs;
 use std::process::Stdio;
 

@@ -55,7 +55,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .with::<FittedIndexToLabel>(label::TO_LABEL)
         .with::<FittedLabelToIndex>(label::TO_INDEX)
         .with::<FittedScale>(scale::NAME)
-        .with::<FittedTextFeatures>(text::NAME)
+        .with_loader(text::NAME, FittedTextFeatures::from_bytes)
 }
 
 fn names(columns: impl IntoIterator<Item: Into<String>>) -> Vec<String> {

@@ -56,6 +56,8 @@ pub enum Error {
     )]
     TooManyColumns { file: String, limit: usize },
     #[error(transparent)]
+    Records(crate::StepError),
+    #[error(transparent)]
     BadRow(Box<BadRow>),
     /// A column that [`Look::Head`](super::Look::Head) took for numbers holds something else.
     #[error(
@@ -98,13 +100,15 @@ impl From<BadRow> for Error {
     }
 }
 
-/// A position in a file, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A position in a file. Lines and rows are counted from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
     /// A line of text, as an editor counts them.
     Line(u64),
     /// A row of a Parquet file.
     Row(u64),
+    /// The name of a [`Record`](super::Record).
+    Sample(String),
 }
 
 impl fmt::Display for Place {
@@ -112,6 +116,7 @@ impl fmt::Display for Place {
         match self {
             Self::Line(line) => write!(f, "line {line}"),
             Self::Row(row) => write!(f, "row {row}"),
+            Self::Sample(name) => write!(f, "sample `{}`", name.escape_debug()),
         }
     }
 }
@@ -151,6 +156,25 @@ pub enum Fault {
     Json { reason: String },
     #[error("has the key `{key}` twice; rename one")]
     DuplicateKey { key: String },
+    #[error(
+        "has `__label__` with no name after it; write the label as one word, as in `__label__spam`"
+    )]
+    UnnamedLabel,
+    #[error(
+        "lacks `{column}`, and has {}; if another field stands for it, say which with --field \
+         {column}=FIELD",
+        listed(present)
+    )]
+    Absent { column: String, present: Vec<String> },
+    #[error("`{column}` is not UTF-8 text; save it as that")]
+    Binary { column: String },
+    #[error("the field `{field}` is not JSON ({reason}); mend it")]
+    JsonField { field: String, reason: String },
+    #[error(
+        "has more text than the limit of {limit} bytes; if that is meant, raise --max-line-bytes \
+         (`Table::max_line_bytes`)"
+    )]
+    TooLong { limit: usize },
 }
 
 /// A cell's value, short enough for a message.

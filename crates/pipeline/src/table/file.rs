@@ -9,7 +9,10 @@ use super::delimited::{self, Dialect};
 use super::grid::{Faults, Grid};
 use super::input::Part;
 use super::number::Notation;
-use super::{DecimalMark, Error, Format, Header, Table, json};
+use super::records::Opener;
+use super::{
+    DecimalMark, Error, FASTTEXT_LABEL, FASTTEXT_TEXT, Format, Header, Place, Table, json, labelled,
+};
 
 /// A head has at least this much text, and grows in the hope of [`HEAD_LINES`] lines.
 const HEAD_BYTES: usize = 128 << 10;
@@ -47,6 +50,8 @@ pub(super) struct Habit {
 pub(super) struct Expected<'a> {
     pub(super) names: &'a [&'a str],
     pub(super) habit: Option<Habit>,
+    /// Whether they were fastText's, so that this one may be bare lines of text.
+    pub(super) is_fasttext: bool,
 }
 
 /// The rows of a block of text.
@@ -60,6 +65,8 @@ pub(super) struct Rows<'a> {
 pub(super) enum Layout {
     Delimited(Dialect),
     JsonLines,
+    FastText,
+    Records(Opener),
     #[cfg(feature = "parquet")]
     Parquet(super::parquet::Footer),
 }
@@ -69,7 +76,7 @@ pub(super) struct File {
     pub(super) part: Part,
     pub(super) settings: Arc<Table>,
     pub(super) layout: Layout,
-    /// Empty for JSON Lines, whose names only its rows tell.
+    /// Empty for JSON Lines and records, whose names only their rows tell.
     pub(super) names: Vec<String>,
 }
 
@@ -79,12 +86,17 @@ impl File {
         settings: &Arc<Table>,
         expected: &Expected<'_>,
     ) -> Result<Self, Error> {
-        let (layout, names) = if is_parquet(part, settings)? {
+        let (layout, names) = if let Some(open) = part.records() {
+            (Layout::Records(open), Vec::new())
+        } else if is_parquet(part, settings)? {
             open_parquet(part)?
         } else {
             let head = Head::read(part, settings)?;
-            match settings.format.map_or_else(|| head.format(), Ok)? {
+            match settings.format.map_or_else(|| head.format(settings, expected), Ok)? {
                 Format::JsonLines => (Layout::JsonLines, Vec::new()),
+                Format::FastText => {
+                    (Layout::FastText, [FASTTEXT_LABEL, FASTTEXT_TEXT].map(str::to_owned).into())
+                }
                 _ => {
                     let (dialect, names) = delimited::sniff(&head, settings, expected)?;
                     (Layout::Delimited(dialect), names)
@@ -132,6 +144,11 @@ impl File {
         let Layout::Delimited(dialect) = &self.layout else { return None };
         let separator = dialect.cutting.syntax.separator.into();
         Some(Habit { separator, decimal_mark: dialect.decimal_mark? })
+    }
+
+    /// The file and the line of an offset in a block.
+    pub(super) fn locate(&self, block: &Block, offset: usize) -> (String, Place) {
+        (self.name(), block.place(offset))
     }
 
     pub(super) fn too_long(&self, block: &Block, offset: usize) -> Error {
@@ -191,7 +208,8 @@ impl Head {
         }
     }
 
-    fn format(&self) -> Result<Format, Error> {
+    fn format(&self, settings: &Table, expected: &Expected<'_>) -> Result<Format, Error> {
+        let is_said_to_be_csv = settings.separator.is_some() || settings.header != Header::Find;
         let mut marks = self.text.iter().filter(|byte| !byte.is_ascii_whitespace());
         let (found, advice) = match (marks.next(), marks.next()) {
             (Some(b'{'), Some(b'"' | b'}')) => return Ok(Format::JsonLines),
@@ -204,11 +222,17 @@ impl Head {
             _ if self.text.get(257..).is_some_and(|rest| rest.starts_with(b"ustar"))
                 && self.text[..100].contains(&0) =>
             {
-                ("a tar archive", "unpack it first")
+                (
+                    "a tar archive",
+                    "unpack it; or if it is a shard, give it as a file whose name ends in .tar",
+                )
             }
             _ if self.file.ends_with(".jsonl") || self.file.ends_with(".ndjson") => {
                 return Ok(Format::JsonLines);
             }
+            _ if is_said_to_be_csv => return Ok(Format::Csv),
+            _ if labelled::has_labels(self) => return Ok(Format::FastText),
+            _ if expected.is_fasttext && !labelled::is_table(self) => return Ok(Format::FastText),
             _ => return Ok(Format::Csv),
         };
         Err(Error::Unsupported { file: self.file.clone(), found, advice })

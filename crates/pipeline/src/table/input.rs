@@ -6,7 +6,9 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{BadRowCount, Error};
+use super::records::Opener;
+use super::{BadRowCount, Error, Records};
+use crate::StepError;
 
 /// Files, pipes or bytes, which are read one after the other as one table.
 ///
@@ -32,6 +34,15 @@ impl Input {
     /// The content of a file, which messages call `name`.
     pub fn bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
         Self::of([Part { name: name.into(), origin: Arc::new(Origin::Memory(bytes.into())) }])
+    }
+
+    /// Rows in a format of your own, which messages call `name`. Each call of `open` must give the
+    /// same records.
+    pub fn records(
+        name: &str,
+        open: impl Fn() -> Result<Records, StepError> + Send + Sync + 'static,
+    ) -> Self {
+        Self::of([Part { name: name.into(), origin: Arc::new(Origin::Records(Arc::new(open))) }])
     }
 
     fn of(parts: impl IntoIterator<Item = Part>) -> Self {
@@ -73,6 +84,7 @@ pub(super) struct Part {
 
 enum Origin {
     Memory(Vec<u8>),
+    Records(Opener),
     Path { path: PathBuf, spool: Mutex<Option<Spool>> },
 }
 
@@ -81,6 +93,10 @@ impl Part {
         let name = if is_stdin(path) { "standard input".into() } else { path.to_string_lossy() };
         let origin = Origin::Path { path: path.to_owned(), spool: Mutex::default() };
         Self { name: name.into(), origin: Arc::new(origin) }
+    }
+
+    pub(super) fn records(&self) -> Option<Opener> {
+        if let Origin::Records(open) = &*self.origin { Some(Arc::clone(open)) } else { None }
     }
 
     /// The bytes from `position` on, as they are stored.
@@ -181,6 +197,7 @@ impl Read for Replay {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &*self.origin {
             _ if buffer.is_empty() => 0,
+            Origin::Records(_) => 0,
             Origin::Memory(bytes) => {
                 bytes.get(self.position as usize..).unwrap_or_default().read(buffer)?
             }

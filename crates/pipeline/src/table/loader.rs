@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{Expected, File, Habit, Layout};
 use super::scan::{Bound, TableSource};
-use super::{BadRows, Error, Input, Stray, Table, names, survey};
+use super::{BadRows, Error, Input, Stray, Table, names, records, survey};
 use crate::{Column, Data, Kind, Loader, Result, Shape};
 
 /// A column that a loader makes.
@@ -33,8 +33,12 @@ pub struct TableLoader {
     pub(super) fields: Vec<Field>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) habit: Option<Habit>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_fasttext: bool,
     #[serde(skip)]
     pub(super) strays: Vec<Stray>,
+    #[serde(skip)]
+    pub(super) binary: Vec<String>,
     #[serde(skip)]
     pub(super) settings: Arc<Table>,
 }
@@ -50,7 +54,18 @@ impl TableLoader {
         names::bind("the shape", &names, &shape.names().collect::<Vec<_>>())?;
         let fields = shape.columns().iter().map(|column| Field::new(&column.name, column.kind));
         let (fields, settings) = (fields.collect::<Result<_>>()?, Arc::new(settings.clone()));
-        Self { fields, habit: None, strays: Vec::new(), settings }.with_set_kinds("the shape")
+        let (habit, is_fasttext, strays, binary) = Default::default();
+        Self { fields, habit, is_fasttext, strays, binary, settings }.with_set_kinds("the shape")
+    }
+
+    /// A loader of other columns, which expects of a file's format what this one does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn with_columns(&self, shape: &Shape) -> Result<Self> {
+        let Self { habit, is_fasttext, .. } = *self;
+        Ok(Self { habit, is_fasttext, ..Self::new(shape, &self.settings)? })
     }
 
     /// The same columns and kinds, read with other settings.
@@ -99,6 +114,17 @@ impl TableLoader {
         &self.strays
     }
 
+    /// The columns of records that fitting left out for being [binary](super::Cell::Binary).
+    pub fn binary_columns(&self) -> &[String] {
+        &self.binary
+    }
+
+    /// Whether it was fitted on a [fastText file](super::Format::FastText). It then also reads bare
+    /// lines of text.
+    pub fn is_fasttext(&self) -> bool {
+        self.is_fasttext
+    }
+
     pub(super) fn with_set_kinds(mut self, origin: &str) -> Result<Self> {
         for (column, kind) in &Arc::clone(&self.settings).kinds {
             self.set_kind(origin, column, *kind)?;
@@ -138,7 +164,8 @@ impl TableLoader {
             return Err(Error::NoInput.into());
         }
         let wanted: Vec<_> = self.fields.iter().map(|field| field.name.as_str()).collect();
-        let expected = Expected { names: &wanted, habit: self.habit };
+        let expected =
+            Expected { names: &wanted, habit: self.habit, is_fasttext: self.is_fasttext };
         let bind = |part| self.bind(File::open(part, &self.settings, &expected)?, &wanted);
         Ok(TableSource {
             input: input.clone(),
@@ -155,11 +182,15 @@ impl TableLoader {
 
     fn bind(&self, file: File, wanted: &[&str]) -> Result<Bound> {
         let file = Arc::new(file);
-        let names = match file.layout {
+        let names = match &file.layout {
             // A key may be absent from any number of objects, so the search can take all the file.
             Layout::JsonLines => {
                 let has_all = |keys: &super::json::Keys| wanted.iter().all(|&it| keys.contains(it));
                 survey::json_columns(&file, has_all)?.0.into_iter().collect()
+            }
+            Layout::Records(open) => {
+                records::check_columns(&file, open, wanted)?;
+                self.names()
             }
             _ => file.names.clone(),
         };

@@ -1,4 +1,5 @@
-//! Loads tables: CSV and its relatives, JSON Lines and Parquet, plain or compressed.
+//! Loads tables: CSV and its relatives, JSON Lines, Parquet and fastText's labelled lines, plain or
+//! compressed, and [`Record`]s of any other format.
 //!
 //! A [`Table`] holds the settings. Fitting it finds the columns and their kinds, and gives a
 //! [`TableLoader`], which reads those columns from any file that has them.
@@ -30,11 +31,13 @@ mod file;
 mod grid;
 mod input;
 mod json;
+mod labelled;
 mod loader;
 mod names;
 mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod records;
 mod scan;
 mod settings;
 mod skim;
@@ -43,7 +46,10 @@ mod tally;
 
 pub use self::error::{BadRow, Error, Fault, Place};
 pub use self::input::Input;
+pub use self::labelled::{FASTTEXT_LABEL, FASTTEXT_TEXT};
 pub use self::loader::TableLoader;
+pub use self::number::read_number;
+pub use self::records::{Cell, Record, Records};
 pub use self::settings::{
     BadRows, DEFAULT_MAX_COLUMNS, DEFAULT_MAX_LINE_BYTES, DecimalMark, Format, Header, Look, Table,
 };

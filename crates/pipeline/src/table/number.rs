@@ -1,6 +1,7 @@
 //! Decides whether a cell is a number, and which. Nothing here depends on the locale.
 
 use super::DecimalMark::{self, Comma, Point};
+use crate::Value;
 
 /// What a column of numbers takes for a missing value, in any letter case.
 const MISSING: &[&str] = &[
@@ -67,6 +68,16 @@ impl Notation {
             },
             (reading, _) => reading,
         }
+    }
+}
+
+/// What a cell of JSON Lines gives in a column of numbers: a number, a missing value, or if it is
+/// neither, `None`.
+pub fn read_number(cell: &str) -> Option<Value<'static>> {
+    match Notation::Plain.read(cell.as_bytes()) {
+        Reading::Number(number) | Reading::Code(number) => Some(Value::Number(number)),
+        Reading::Missing => Some(Value::Missing),
+        Reading::Ambiguous | Reading::Text => None,
     }
 }
 

@@ -19,8 +19,9 @@ use super::grid::{Faults, Grid};
 use super::json::{self, Keys};
 use super::loader::Field;
 use super::number::Reading;
+use super::records::{self, RecordBlock};
 use super::tally::Tally;
-use super::{BadRow, BadRowCount, BadRows, Error, Fault, Input, Place, columns};
+use super::{BadRow, BadRowCount, BadRows, Error, Fault, Input, Place, columns, labelled};
 use crate::data::new_batch;
 use crate::{Kind, Result, Scan, Source, Tasks, task};
 
@@ -60,13 +61,14 @@ struct Reader {
     file: Arc<File>,
     /// The file's column for each converted field.
     places: Vec<usize>,
-    /// Its name for them, if it is JSON Lines.
+    /// Its name for them, if it is JSON Lines or records.
     keys: Keys,
 }
 
 /// What a task starts from.
 enum Piece {
     Text(Block),
+    Records(RecordBlock),
     #[cfg(feature = "parquet")]
     Decoded(super::parquet::Decoded),
 }
@@ -105,8 +107,7 @@ impl Job {
     pub(super) fn first_line(&self) -> Option<u64> {
         match &self.piece {
             Piece::Text(block) => Some(block.line(0)),
-            #[cfg(feature = "parquet")]
-            Piece::Decoded(_) => None,
+            _ => None,
         }
     }
 
@@ -114,6 +115,7 @@ impl Job {
     pub(super) fn batch(&self, needed: &dyn Fn(&str) -> bool) -> Result<RecordBatch> {
         let (batch, bad_rows) = match &self.piece {
             Piece::Text(block) => self.reader.text_batch(block, needed)?,
+            Piece::Records(block) => self.reader.records_batch(block)?,
             #[cfg(feature = "parquet")]
             Piece::Decoded(decoded) => self.reader.parquet_batch(decoded)?,
         };
@@ -149,7 +151,11 @@ impl TableSource {
         let is_mark = |&column: &usize| column == self.fields.len();
         let mut converted: Vec<_> = scan.columns.iter().copied().filter(|c| !is_mark(c)).collect();
         let wanted = converted.len();
-        let deciding = self.fields.iter().positions(|field| decides_rows(field, &self.bad_rows));
+        // Any cell of a record can be absent or binary.
+        let has_records = self.files.iter().any(|it| matches!(it.file.layout, Layout::Records(_)));
+        let all_decide = has_records && self.bad_rows != BadRows::Fail;
+        let deciding =
+            self.fields.iter().positions(|field| all_decide || decides_rows(field, &self.bad_rows));
         converted = converted.into_iter().chain(deciding).unique().collect();
         Ok(Plan {
             fields: Arc::clone(&self.fields),
@@ -172,7 +178,9 @@ impl Reader {
     fn new(plan: &Arc<Plan>, bound: &Bound) -> Self {
         let places: Vec<_> = plan.converted.iter().map(|&field| bound.places[field]).collect();
         let keys = match bound.file.layout {
-            Layout::JsonLines => places.iter().map(|&place| bound.names[place].clone()).collect(),
+            Layout::JsonLines | Layout::Records(_) => {
+                places.iter().map(|&place| bound.names[place].clone()).collect()
+            }
             _ => Keys::default(),
         };
         Self { plan: Arc::clone(plan), file: Arc::clone(&bound.file), places, keys }
@@ -186,6 +194,9 @@ impl Reader {
         #[cfg(feature = "parquet")]
         if let Layout::Parquet(footer) = &self.file.layout {
             return Ok(Box::new(footer.decode(&self.places, threads)?.map_ok(Piece::Decoded)));
+        }
+        if let Layout::Records(open) = &self.file.layout {
+            return Ok(Box::new(records::blocks(open)?.map_ok(Piece::Records)));
         }
         Ok(Box::new(self.file.blocks(self.plan.fields.len())?.map_ok(Piece::Text)))
     }
@@ -204,6 +215,9 @@ impl Reader {
             Layout::Delimited(it) => {
                 (it.rows(block, limit), Either::Left(self.places.iter().copied()))
             }
+            Layout::FastText => {
+                (labelled::rows(block, limit), Either::Left(self.places.iter().copied()))
+            }
             _ => (json::rows(block, &self.keys, limit), Either::Right(0..self.keys.len())),
         };
         let Rows { grid, offsets, faults } = rows.map_err(|at| self.file.too_long(block, at))?;
@@ -218,7 +232,16 @@ impl Reader {
                 draft.columns.push(Arc::clone(&gaps[usize::from(field.kind == Kind::Text)]));
             }
         }
-        self.finish(draft, |row| block.place(offsets[row]))
+        self.finish(draft, |row| self.file.locate(block, offsets[row]))
+    }
+
+    fn records_batch(&self, block: &RecordBlock) -> Result<(RecordBatch, BadRowCount)> {
+        let Rows { grid, faults, .. } = records::rows(block, &self.keys, &self.file.settings);
+        let mut draft = Draft { rows: block.len(), faults, ..Draft::default() };
+        for (column, field) in self.fields().enumerate() {
+            self.convert(&mut draft, field, &grid, column)?;
+        }
+        self.finish(draft, |row| records::locate(&*block[row]))
     }
 
     #[cfg(feature = "parquet")]
@@ -234,7 +257,7 @@ impl Reader {
                 Converted::Cells(grid) => self.convert(&mut draft, field, &grid, 0)?,
             }
         }
-        self.finish(draft, |row| Place::Row(decoded.first_row + row as u64))
+        self.finish(draft, |row| (self.file.name(), Place::Row(decoded.first_row + row as u64)))
     }
 
     fn convert(&self, draft: &mut Draft, field: &Field, grid: &Grid<'_>, at: usize) -> Result<()> {
@@ -267,15 +290,18 @@ impl Reader {
     fn finish(
         &self,
         draft: Draft,
-        place: impl Fn(usize) -> Place,
+        locate: impl Fn(usize) -> (String, Place),
     ) -> Result<(RecordBatch, BadRowCount)> {
         let Draft { mut rows, mut columns, faults, surprise, .. } = draft;
-        let (plan, file) = (&*self.plan, || self.file.name());
+        let plan = &*self.plan;
         if let Some((row, column, value)) = surprise {
-            return Err(Error::WrongGuess { file: file(), place: place(row), column, value }.into());
+            let (file, place) = locate(row);
+            return Err(Error::WrongGuess { file, place, column, value }.into());
         }
-        let first =
-            faults.first.map(|(row, fault)| BadRow { file: file(), place: place(row), fault });
+        let first = faults.first.map(|(row, fault)| {
+            let (file, place) = locate(row);
+            BadRow { file, place, fault }
+        });
         let mut is_bad = vec![false; rows];
         faults.rows.into_iter().for_each(|row| is_bad[row] = true);
         let is_bad = BooleanArray::from(BooleanBuffer::collect_bool(rows, |row| is_bad[row]));

@@ -5,6 +5,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
+use super::file::{Expected, File, Layout};
 use super::{Error, Input, TableLoader, survey};
 use crate::{Kind, LoaderEstimator, Result};
 
@@ -27,6 +28,9 @@ pub enum Format {
     JsonLines,
     /// Apache Parquet, which needs the crate's `parquet` feature.
     Parquet,
+    /// A text a line, with any labels among its words as `__label__NAME`. The columns are
+    /// [`FASTTEXT_LABEL`](super::FASTTEXT_LABEL) and [`FASTTEXT_TEXT`](super::FASTTEXT_TEXT).
+    FastText,
 }
 
 /// What stands before a number's decimals. The other mark may then set off thousands.
@@ -89,6 +93,7 @@ pub struct Table {
     pub(super) decimal_mark: Option<DecimalMark>,
     pub(super) encoding: Option<&'static Encoding>,
     pub(super) kinds: Vec<(String, Kind)>,
+    pub(super) required: Vec<String>,
     pub(super) look: Look,
     pub(super) bad_rows: BadRows,
     pub(super) max_line_bytes: usize,
@@ -106,6 +111,7 @@ impl Default for Table {
             decimal_mark: None,
             encoding: None,
             kinds: Vec::new(),
+            required: Vec::new(),
             look: Look::All,
             bad_rows: BadRows::Fail,
             max_line_bytes: DEFAULT_MAX_LINE_BYTES,
@@ -171,6 +177,12 @@ impl Table {
         self
     }
 
+    /// Makes a bad row of a [`Record`](super::Record) that lacks one of these columns. By default it
+    /// has a missing value there.
+    pub fn required(self, columns: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { required: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// Sets how many rows decide the kinds. The default is [`Look::All`].
     pub fn look(self, look: Look) -> Self {
         Self { look, ..self }
@@ -194,6 +206,17 @@ impl Table {
     /// Sets how many threads read. The default is one for each core. No result depends on it.
     pub fn threads(self, threads: NonZeroUsize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Whether the first file of `input` is read as [`Format::FastText`].
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be opened.
+    pub fn finds_fasttext(&self, input: &Input) -> Result<bool> {
+        let first = input.parts.first().ok_or(Error::NoInput)?;
+        let file = File::open(first, &self.clone().into(), &Expected::default())?;
+        Ok(matches!(file.layout, Layout::FastText))
     }
 }
 

@@ -10,6 +10,7 @@ use super::file::{Expected, File, Layout, Rows};
 use super::json::{self, Keys};
 use super::loader::Field;
 use super::number::{Notation, Reading};
+use super::records::Found;
 use super::{BadRow, BadRows, Error, Input, Look, Place, Table, TableLoader, names};
 use crate::{Kind, Result};
 
@@ -51,12 +52,14 @@ pub(super) struct Evidence {
 
 impl Evidence {
     /// The evidence of a column whose file declares its type.
-    #[cfg(feature = "parquet")]
     pub(super) fn of_kind(kind: Kind) -> Self {
         Self { numbers: 1, is_text: kind != Kind::Number, ..Self::default() }
     }
 
-    fn add(&mut self, notation: Notation, cell: &[u8], offset: usize) {
+    pub(super) fn add(&mut self, notation: Notation, cell: &[u8], offset: usize) {
+        if self.is_text {
+            return;
+        }
         match notation.read(cell) {
             Reading::Missing => {}
             Reading::Number(_) | Reading::Ambiguous => self.numbers += 1,
@@ -69,14 +72,19 @@ impl Evidence {
         }
     }
 
-    fn located(mut self, file: &File, block: &Block, column: &str) -> Self {
+    pub(super) fn located(
+        mut self,
+        column: &str,
+        locate: impl Fn(usize) -> (String, Place),
+    ) -> Self {
         self.stray = self.first_word.take().filter(|_| !self.is_text).map(|(offset, value)| {
-            Stray { file: file.name(), place: block.place(offset), column: column.into(), value }
+            let (file, place) = locate(offset);
+            Stray { file, place, column: column.into(), value }
         });
         self
     }
 
-    fn merge(&mut self, later: Self) {
+    pub(super) fn merge(&mut self, later: Self) {
         self.numbers += later.numbers;
         self.words += later.words;
         self.is_text |= later.is_text;
@@ -115,14 +123,15 @@ pub(super) fn fit(settings: &Table, input: &Input) -> Result<TableLoader> {
     let mut survey = Survey { look: settings.look, columns: Vec::new(), blocks: 0, saw_all: true };
 
     let first = File::open(first, &shared, &Expected::default())?;
-    let habit = first.habit();
-    let (first, found) = with_names(first)?;
+    let (habit, is_fasttext) = (first.habit(), matches!(first.layout, Layout::FastText));
+    let mut binary = Vec::new();
+    let (first, found) = with_names(first, &mut binary)?;
     let wanted: Vec<_> = first.names.iter().map(String::as_str).collect();
     survey.columns.resize_with(wanted.len(), Evidence::default);
     survey.add(&first, found, &same_columns(&first, &first)?)?;
     for part in rest {
-        let file = File::open(part, &shared, &Expected { names: &wanted, habit })?;
-        let (file, found) = with_names(file)?;
+        let file = File::open(part, &shared, &Expected { names: &wanted, habit, is_fasttext })?;
+        let (file, found) = with_names(file, &mut binary)?;
         survey.add(&file, found, &same_columns(&first, &file)?)?;
     }
 
@@ -132,19 +141,31 @@ pub(super) fn fit(settings: &Table, input: &Input) -> Result<TableLoader> {
     };
     let fields = first.names.iter().zip(&survey.columns).map(field).collect();
     let strays = survey.columns.into_iter().filter_map(Evidence::into_stray).collect();
-    TableLoader { fields, habit, strays, settings: shared }.with_set_kinds(&first.name())
+    TableLoader { fields, habit, is_fasttext, strays, binary, settings: shared }
+        .with_set_kinds(&first.name())
 }
 
-/// Completes a JSON Lines file with its names. Finding those shows all of its cells too.
-fn with_names(file: File) -> Result<(Arc<File>, Option<Vec<Evidence>>), Error> {
+/// Completes JSON Lines or records with their names. Finding those shows all of their cells too.
+fn with_names(
+    file: File,
+    binary: &mut Vec<String>,
+) -> Result<(Arc<File>, Option<Vec<Evidence>>), Error> {
     let file = Arc::new(file);
-    if !matches!(file.layout, Layout::JsonLines) {
-        return Ok((file, None));
-    }
-    let (keys, found) = json_columns(&file, |_| false)?;
+    let (layout, (names, found)) = match &file.layout {
+        Layout::JsonLines => {
+            let (keys, found) = json_columns(&file, |_| false)?;
+            (Layout::JsonLines, (keys.into_iter().collect(), found))
+        }
+        Layout::Records(open) => {
+            let columns;
+            (columns, *binary) = Found::of(&file, open)?.parted();
+            (Layout::Records(Arc::clone(open)), columns.into_iter().unzip())
+        }
+        Layout::FastText => return Ok((file, Some(vec![Evidence::of_kind(Kind::Text); 2]))),
+        _ => return Ok((file, None)),
+    };
     let (part, settings) = (file.part.clone(), Arc::clone(&file.settings));
-    let names = keys.into_iter().collect();
-    Ok((Arc::new(File { part, settings, layout: Layout::JsonLines, names }), Some(found)))
+    Ok((Arc::new(File { part, settings, layout, names }), Some(found)))
 }
 
 /// Where `file` has each column of the `first` file.
@@ -228,7 +249,7 @@ fn delimited_block(file: &File, block: &Block) -> Result<Vec<Evidence>, Error> {
                 None => evidence.add(notation, &grid.value(span), offset),
             }
         }
-        evidence.located(file, block, name)
+        evidence.located(name, |offset| file.locate(block, offset))
     };
     Ok(file.names.iter().enumerate().map(column).collect())
 }
@@ -263,9 +284,7 @@ fn json_block(file: &File, block: &Block) -> Result<(Keys, Vec<Evidence>), Error
                     columns.push(Evidence::default());
                     keys.insert_full(key.to_string()).0
                 });
-                if !columns[column].is_text {
-                    columns[column].add(file.notation(column), value.as_bytes(), offset);
-                }
+                columns[column].add(file.notation(column), value.as_bytes(), offset);
             }
         }
         Err(fault) => drop(first_fault.get_or_insert((offset, fault))),
@@ -274,8 +293,10 @@ fn json_block(file: &File, block: &Block) -> Result<(Keys, Vec<Evidence>), Error
     if let (Some((offset, fault)), BadRows::Fail) = (first_fault, &file.settings.bad_rows) {
         return Err(BadRow { file: file.name(), place: block.place(offset), fault }.into());
     }
-    let located =
-        columns.into_iter().zip(&keys).map(|(found, key)| found.located(file, block, key));
+    let located = columns
+        .into_iter()
+        .zip(&keys)
+        .map(|(found, key)| found.located(key, |offset| file.locate(block, offset)));
     let columns = located.collect();
     Ok((keys, columns))
 }

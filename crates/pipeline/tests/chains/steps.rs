@@ -193,6 +193,20 @@ fn text_gets_tf_idf_weights(
     );
 }
 
+/// The terms are `cat`, `dog`, ` !`, `! ` and, from the two rare words, ` c`.
+#[rstest]
+#[case::known_word("CAT", 1)]
+#[case::unknown_word("cow", 1)]
+#[case::known_and_unknown_in_a_token(" \t cow-dog\u{a0}\n", 2)]
+#[case::no_word("!", 2)]
+fn known_words_can_go_without_their_characters(#[case] text: &str, #[case] features: usize) {
+    let data = table([("text", texts(["cat dog !", "dog cat !", "cats", "co"]))]);
+    let step = TextFeatures::new("text", "f").words(1..=1).characters(2..=2).min_count(2);
+    let fitted = step.spell_known_words(false).fit(&data).unwrap();
+    let output = fitted.transform(&table([("text", texts([text]))])).unwrap();
+    assert_eq!((fitted.size(), indices(&output)[0].len()), (5, features));
+}
+
 #[test]
 fn text_with_no_known_term_has_no_features() {
     let fitted = TextFeatures::new("town", "f").fit(&flats()).unwrap();

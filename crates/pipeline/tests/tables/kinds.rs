@@ -114,5 +114,8 @@ fn a_set_kind_overrules_the_cells() {
 fn a_word_among_numbers_is_pointed_out() {
     let loader = fit(format!("a,b\n{}Total,x\n", filler(20)));
     let [stray] = loader.strays() else { panic!("{:?}", loader.strays()) };
-    assert_eq!((stray.place, &*stray.column, &*stray.value), (Place::Line(22), "a", "Total"));
+    assert_eq!(
+        (stray.place.clone(), &*stray.column, &*stray.value),
+        (Place::Line(22), "a", "Total")
+    );
 }

@@ -3,6 +3,7 @@
 mod bad_rows;
 mod binding;
 mod dialects;
+mod fasttext;
 mod inputs;
 mod json;
 mod kinds;

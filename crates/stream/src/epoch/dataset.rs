@@ -1,6 +1,6 @@
 //! Shards, and how to read them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -13,7 +13,10 @@ use super::state::damaged;
 use crate::read::{Depth, Options, Reading, shard_totals};
 use crate::shards::Shard;
 use crate::source::Traffic;
-use crate::{Error, KeyRule, Missing, Result, Samples, Shards, Split, State, Tail, Totals};
+use crate::{
+    Error, KeyRule, Missing, Origin, Result, Samples, ShardWriter, ShardWriterBuilder, Shards,
+    Split, State, Tail, Totals,
+};
 
 /// What decides which samples a worker gets, and when.
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -230,6 +233,31 @@ impl Dataset {
     pub fn stored_size(&self) -> Option<u64> {
         let locations = self.shards().flat_map(|shard| &shard.parts).map(|part| &part.location);
         locations.map(|location| location.size().ok()?.filter(|_| !location.is_pipe())).sum()
+    }
+
+    /// The origin of each shard, in the order in which they were named.
+    pub fn origins(&self) -> impl Iterator<Item = &Origin> {
+        self.sets.iter().flat_map(|(shards, _)| shards.origins())
+    }
+
+    /// The local files that will be read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.sets.iter().flat_map(|(shards, _)| shards.paths())
+    }
+
+    /// Each shard as a data set of its own, which is read as this one is, but whole and in order.
+    pub fn each(&self) -> impl Iterator<Item = Self> {
+        self.sets.iter().flat_map(|(shards, _)| shards.each()).map(|shard| Self {
+            options: self.options,
+            threads: self.threads,
+            bytes_read: Arc::clone(&self.bytes_read),
+            ..Self::new(shard)
+        })
+    }
+
+    /// Starts the settings of a writer whose shards will be read as these are.
+    pub fn writer(&self, pattern: impl Into<PathBuf>) -> ShardWriterBuilder {
+        ShardWriter::builder(pattern).key_rule(self.options.key_rule)
     }
 
     fn with_options(mut self, change: impl FnOnce(&mut Options)) -> Self {

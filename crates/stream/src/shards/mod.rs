@@ -128,6 +128,12 @@ impl Shards {
         }))
     }
 
+    /// Whether a name, which might also be that of another kind of file, stands for shards: a tar by
+    /// its ending, a folder, a URL, or a list that starts with a tar.
+    pub fn are_named_by(name: impl AsRef<Path>) -> bool {
+        patterns::names_shards(name.as_ref())
+    }
+
     /// The origin of each shard, in order.
     pub fn origins(&self) -> impl ExactSizeIterator<Item = &Origin> {
         self.0.iter().map(|shard| &*shard.origin)

@@ -1,5 +1,7 @@
 //! From what a user typed to the names of shards.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,6 +24,24 @@ const AS_A_SHELL: MatchOptions = MatchOptions {
 
 /// A shard's name, and its number of samples if a list gave that.
 pub(super) type Listed = (PathBuf, Option<u64>);
+
+pub(super) fn names_shards(name: &Path) -> bool {
+    const LIST_HEAD_BYTES: u64 = 1 << 16;
+    let text = name.to_string_lossy();
+    if !(ends_with_any(&text, &LIST_ENDINGS) && name.is_file()) {
+        let is_marked_list = text.starts_with('@') && !name.exists();
+        return ends_with_any(&text, &SHARD_ENDINGS)
+            || is_url(&text)
+            || name.is_dir()
+            || is_marked_list;
+    }
+    let Ok(list) = File::open(name) else { return false };
+    let mut lines = BufReader::new(list.take(LIST_HEAD_BYTES)).lines().map_while(Result::ok);
+    lines.find(|line| !line.trim().is_empty() && !line.starts_with('#')).is_some_and(|line| {
+        let first = redact(line.split('\t').next().unwrap_or_default().trim());
+        !first.contains(' ') && ends_with_any(&first, &SHARD_ENDINGS)
+    })
+}
 
 /// The shards of a pattern or a list file.
 pub(super) fn resolve(given: &Path, remote: &Arc<Remote>) -> Result<Vec<Listed>> {

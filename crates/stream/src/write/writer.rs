@@ -67,6 +67,16 @@ impl ShardWriterBuilder {
         Pattern::parse(&self.pattern)?.existing(self.first_index)
     }
 
+    /// The name of the shard with this number. A pattern with no number gives the same for all.
+    ///
+    /// # Errors
+    ///
+    /// If the pattern is malformed, or asks for a compression that cannot be written.
+    pub fn path(&self, index: u64) -> Result<PathBuf> {
+        Compression::of(&self.pattern)?;
+        Ok(Pattern::parse(&self.pattern)?.path(index))
+    }
+
     /// Makes the writer.
     ///
     /// # Errors

@@ -7,7 +7,7 @@ use mlkit_pipeline::{Data, TransformerChain};
 
 use super::survey::{MOST_NUMBERED_CLASSES, Survey};
 use super::{LABEL, Task, Trainer};
-use crate::prepare::number_in;
+use crate::prepare::{LabelSets, number_in};
 use crate::step::Target;
 use crate::{ClassCount, Error, Result};
 
@@ -43,8 +43,13 @@ impl Label {
         if let [only] = classes.as_slice() {
             return Err(one_label(trainer, survey, &only.name));
         }
-        let target = Target::Classes(classes.iter().map(|class| class.name.clone()).collect());
-        Ok(Self { task, target, classes, step: step.into_chain().untyped() })
+        let names = classes.iter().map(|class| class.name.clone()).collect();
+        let (target, step) = if task == Task::Multilabel {
+            (Target::Labels(names), LabelSets(step).into_chain().untyped())
+        } else {
+            (Target::Classes(names), step.into_chain().untyped())
+        };
+        Ok(Self { task, target, classes, step })
     }
 }
 
@@ -54,7 +59,9 @@ pub(super) fn task(trainer: &Trainer, survey: &Survey) -> Result<Task> {
     if let [(only, _)] = values[..] {
         return Err(one_label(trainer, survey, only));
     }
-    if survey.label_is_number && trainer.task.is_none() {
+    let found = if survey.has_several { Task::Multilabel } else { Task::Classification };
+    let given = trainer.task.or(trainer.splits_labels.then_some(found));
+    if survey.label_is_number && given.is_none() {
         return Ok(if are_numbered_classes(&values, survey.rows) {
             Task::Classification
         } else {
@@ -68,17 +75,17 @@ pub(super) fn task(trainer: &Trainer, survey: &Survey) -> Result<Task> {
     let quantities =
         numbers.len() + others.iter().filter(|value| number_in(value).is_some()).count();
     let seems_a_quantity =
-        trainer.task.is_none() && quantities > FEW_CLASSES.max(10 * (values.len() - quantities));
+        given.is_none() && quantities > FEW_CLASSES.max(10 * (values.len() - quantities));
     if let Some(value) =
         others.first().filter(|_| seems_a_quantity || trainer.task == Some(Task::Regression))
     {
         return Err(Error::LabelNotANumber { origin, label, value: (*value).to_owned() });
     }
-    let task = trainer.task.unwrap_or(Task::Classification);
-    let hardly_repeats = trainer.task.is_none()
+    let task = given.unwrap_or(Task::Classification);
+    let hardly_repeats = given.is_none()
         && values.len() > 2 * FEW_CLASSES
         && values.len() as u64 * 10 > survey.rows * 9;
-    if task == Task::Classification && (hardly_repeats || values.len() > LabelCounts::LIMIT) {
+    if task != Task::Regression && (hardly_repeats || values.len() > LabelCounts::LIMIT) {
         return Err(Error::TooManyClasses {
             origin,
             label,

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use mlkit_pipeline::prelude::*;
-use mlkit_pipeline::table::{self, BadRows, Look, TableLoader};
+use mlkit_pipeline::table::{self, BadRows, FASTTEXT_LABEL, FASTTEXT_TEXT, Look, TableLoader};
 use mlkit_pipeline::{Accept, Data, Kind};
 
 use super::survey::Survey;
 use super::{ColumnType, Task, Trainer, label, run, with_column};
-use crate::{Error, Files, Model, Result};
+use crate::{ColumnSummary, Error, Files, LeftOut, Model, Result, Role};
 
 pub(super) fn fit(trainer: &Trainer, files: &Files) -> Result<Model> {
     // Training reads every cell anyway, so it is what finds out if the first rows misled.
@@ -24,6 +24,10 @@ fn attempt(mut trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
     let origin = files.input.name();
     trainer.date_order = files.date_order;
     let mut loader = bind(&mut trainer, loader, &origin)?;
+    if loader.is_fasttext() && trainer.label == FASTTEXT_LABEL {
+        trainer.splits_labels |= trainer.task.is_none();
+        trainer.types.insert(0, (FASTTEXT_TEXT.to_owned(), ColumnType::Text));
+    }
 
     let mut data = loader.load(&files.input)?;
     let mut survey = Survey::of_files(&trainer, &loader, &files.input, &data)?;
@@ -47,6 +51,8 @@ fn attempt(mut trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
     }
     let mut model = run::fit(&trainer, &data, &survey, Some(&loader))?;
     model.summary.bad_rows = files.input.bad_rows().count;
+    let binary = |name: &String| ColumnSummary::new(name.clone(), Role::LeftOut(LeftOut::Binary));
+    model.summary.columns.extend(loader.binary_columns().iter().map(binary));
     Ok(model)
 }
 
@@ -54,7 +60,12 @@ fn attempt(mut trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
 fn bind(trainer: &mut Trainer, mut loader: TableLoader, origin: &str) -> Result<TableLoader> {
     let shape = loader.shape()?;
     let spell = |name: &mut String, what: &str| -> Result<()> {
-        *name = match loader.column_name(name) {
+        // A key of a sample's JSON may be named with its field before it.
+        let key = name.split_once("json.").map_or(name.as_str(), |(_, key)| key);
+        *name = match loader
+            .column_name(name)
+            .or_else(|error| loader.column_name(key).or(Err(error)))
+        {
             Err(mlkit_pipeline::Error::MissingColumn { .. }) => {
                 Err(mlkit_pipeline::Error::missing_column(
                     format!("{origin}: {what}"),
@@ -67,6 +78,9 @@ fn bind(trainer: &mut Trainer, mut loader: TableLoader, origin: &str) -> Result<
         Ok(())
     };
     trainer.special_columns().try_for_each(|(name, what)| spell(name, what))?;
+    trainer.types.retain(|(name, column_type)| {
+        *column_type != ColumnType::Ignore || !loader.binary_columns().contains(name)
+    });
     trainer.types.iter_mut().try_for_each(|(name, _)| spell(name, "a column setting"))?;
 
     let numbers = trainer
@@ -76,7 +90,10 @@ fn bind(trainer: &mut Trainer, mut loader: TableLoader, origin: &str) -> Result<
     let typed = trainer.types.iter().map(|(name, column_type)| {
         (name, if *column_type == ColumnType::Number { Kind::Number } else { Kind::Text })
     });
-    for (name, kind) in typed.chain(numbers.map(|name| (name, Kind::Number))).collect_vec() {
+    let names = trainer.splits_labels.then_some((&trainer.label, Kind::Text));
+    for (name, kind) in
+        typed.chain(names).chain(numbers.map(|name| (name, Kind::Number))).collect_vec()
+    {
         loader = loader.with_kind(name, kind)?;
     }
     Ok(loader)

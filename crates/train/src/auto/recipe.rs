@@ -6,7 +6,7 @@ use arrow_array::RecordBatch;
 use itertools::Itertools;
 use mlkit_pipeline::prelude::*;
 use mlkit_pipeline::steps::{Bin, Concatenate, Hash, OneHot, Scale, TextFeatures};
-use mlkit_pipeline::{Accept, Data, EstimatorChain, TransformerChain, with_rows};
+use mlkit_pipeline::{Accept, Data, EstimatorChain, TransformerChain, Value, with_rows};
 
 use super::{spread_rows, with_column};
 use crate::pairs::Pairs;
@@ -34,6 +34,8 @@ const COLUMNS_TO_SUBTRACT: usize = 48;
 const ROWS_TO_SUBTRACT: usize = 300;
 /// From this many rows on, the online update has no need of coarse bins.
 const MANY_ROWS: u64 = 100_000;
+/// With more bytes of text than this, common words have no need of their characters.
+const MUCH_TEXT: f64 = 8e6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Solving {
@@ -47,6 +49,7 @@ pub(super) struct Size {
     pub(super) rows: u64,
     pub(super) sample_is_whole: bool,
     pub(super) outputs: usize,
+    pub(super) is_multilabel: bool,
 }
 
 #[derive(Debug)]
@@ -56,7 +59,8 @@ pub(super) struct Recipe {
     pub(super) numbers: Vec<String>,
     /// Each with the count of its values in the sample.
     pub(super) categories: Vec<(String, usize)>,
-    texts: Vec<String>,
+    /// Each with whether there is much of it.
+    texts: Vec<(String, bool)>,
     /// The column of the table that each prepared column comes from.
     sources: HashMap<String, String>,
     size: Size,
@@ -82,7 +86,13 @@ impl Recipe {
             match *role {
                 Role::Number => recipe.numbers.push(column.clone()),
                 Role::Category { values } => recipe.categories.push((column.clone(), values)),
-                Role::Text => recipe.texts.push(column.clone()),
+                Role::Text => {
+                    let bytes = with_column(sample, column, Accept::Category, |rows| {
+                        rows.column(0).filter_map(Value::text).map(str::len).sum::<usize>()
+                    })?;
+                    let bytes = bytes as f64 * size.rows as f64 / sample.num_rows() as f64;
+                    recipe.texts.push((column.clone(), bytes > MUCH_TEXT));
+                }
                 Role::Date => {
                     let (order, parts) = dates_in(sample, column, order)?;
                     let parts = parts
@@ -155,7 +165,11 @@ impl Recipe {
             || (features * self.size.outputs <= MOST_BATCH_WEIGHTS && self.size.outputs <= 200);
         // Text alone has no bins or pairs to gain from, and the online update is as good on it.
         let is_text = self.numbers.is_empty() && self.categories.is_empty();
-        if is_small && !is_text { Solving::Batch } else { Solving::Online }
+        if is_small && !is_text && !self.size.is_multilabel {
+            Solving::Batch
+        } else {
+            Solving::Online
+        }
     }
 
     /// A rate for the online update: low where many features of 1 all pull at once, and high for a
@@ -211,10 +225,13 @@ impl Recipe {
                     .untyped()
             });
         }
-        for (index, column) in self.texts.iter().enumerate() {
+        for (index, (column, is_much)) in self.texts.iter().enumerate() {
             let most = share(self.texts.len()).min((1 << 19) / self.texts.len());
             let text = |output: &str| {
-                TextFeatures::new(column, output).min_count(self.min_count()).max_terms(most)
+                TextFeatures::new(column, output)
+                    .spell_known_words(!is_much)
+                    .min_count(self.min_count())
+                    .max_terms(most)
             };
             add(&format!("text.{index}"), &|output| text(output).into_chain().untyped());
         }

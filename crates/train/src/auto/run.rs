@@ -14,7 +14,7 @@ use super::label::Label;
 use super::learning::{Choice, Learning, OnlineSettings, Setup};
 use super::recipe::{Recipe, Size};
 use super::survey::Survey;
-use super::{FEATURES, Holdout, LABEL, Progress, Trainer, in_memory, roles, search};
+use super::{FEATURES, Holdout, LABEL, Progress, Task, Trainer, in_memory, roles, search};
 use crate::model::{Evaluation, Explainer, describe_columns};
 use crate::step::{Columns, Labelled, Predictor};
 use crate::{Model, Result, Summary};
@@ -32,6 +32,7 @@ pub(super) fn fit(
         rows: survey.rows,
         sample_is_whole: survey.sample_is_whole(),
         outputs: label.target.objective().outputs(),
+        is_multilabel: label.task == Task::Multilabel,
     };
     let recipe = Recipe::new(&roles, &survey.sample, trainer.date_order, size)?;
 

@@ -12,6 +12,7 @@ use mlkit_pipeline::{Accept, Data, Kind, Value};
 use super::order::Order;
 use super::sampler::Sampler;
 use super::{Progress, Task, Trainer, with_column};
+use crate::prepare::each_class;
 use crate::step::{checked_weight, mean_weight};
 use crate::{Error, Result};
 
@@ -30,6 +31,8 @@ pub(super) struct Survey {
     pub(super) label_is_number: bool,
     /// Counting stops once there are too many values to be classes.
     pub(super) counts: LabelCounts,
+    /// Whether some label names several classes.
+    pub(super) has_several: bool,
     pub(super) moments: Moments,
     pub(super) last_number: f64,
     pub(super) mean_weight: f64,
@@ -92,18 +95,19 @@ impl Survey {
         } else {
             LabelCounts::LIMIT
         };
-        let label_as = if label_is_number && trainer.task != Some(Task::Classification) {
-            Accept::Numeric
-        } else {
-            Accept::Category
-        };
+        let label_as =
+            if label_is_number && trainer.task.is_none_or(|task| task == Task::Regression) {
+                Accept::Numeric
+            } else {
+                Accept::Category
+            };
         let mut sampler =
             Sampler::new(if trainer.passes.is_some() { PLAIN_ROWS } else { SEARCH_ROWS });
         let (mut counts, mut moments, mut weights, mut order) =
             <(LabelCounts, Moments, Moments, Order)>::default();
         let (mut rng, mut rows, mut unlabelled_rows) = (Rng::with_seed(trainer.seed), 0, 0);
 
-        let mut last_number = 0.0;
+        let (mut last_number, mut has_several) = (0.0, false);
         for skimmed in batches {
             let Skimmed { batch, one_in } = skimmed?;
             let draw = |label: Value<'_>| {
@@ -120,8 +124,13 @@ impl Survey {
                     last_number = number;
                 }
                 order.add(label);
-                if counts.spellings().len() <= most_classes {
-                    counts.add(label);
+                match label.text().filter(|_| trainer.splits_labels) {
+                    _ if counts.spellings().len() > most_classes => {}
+                    Some(names) => each_class(names).enumerate().for_each(|(earlier, name)| {
+                        has_several |= earlier > 0;
+                        counts.add(name.into());
+                    }),
+                    None => counts.add(label),
                 }
                 Ok((label != Value::Missing).then(|| rng.u32(..).leading_zeros() as u8))
             };
@@ -158,6 +167,7 @@ impl Survey {
             unlabelled_rows,
             label_is_number,
             counts,
+            has_several,
             moments,
             last_number,
             order,

@@ -16,6 +16,9 @@ use crate::{DateOrder, Files, Model, Result};
 pub enum Task {
     /// One of some classes.
     Classification,
+    /// Any of some classes, which a label names with white space between them. Each class has a
+    /// probability of its own.
+    Multilabel,
     /// A number.
     Regression,
 }
@@ -77,6 +80,8 @@ type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
 pub struct Trainer {
     pub(super) label: String,
     pub(super) task: Option<Task>,
+    /// Whether a label names classes with white space between them, be it one or several.
+    pub(super) splits_labels: bool,
     pub(super) types: Vec<(String, ColumnType)>,
     pub(super) weight: Option<String>,
     pub(super) holdout: Holdout,
@@ -92,6 +97,7 @@ impl Trainer {
         Self {
             label: label.into(),
             task: None,
+            splits_labels: false,
             types: Vec::new(),
             weight: None,
             holdout: Holdout::Random,
@@ -102,9 +108,10 @@ impl Trainer {
         }
     }
 
-    /// Sets the task. By default text, two values and a few whole numbers are classes.
+    /// Sets the task. By default text, two values and a few whole numbers are classes, and a
+    /// fastText file in which some line has several labels is [`Task::Multilabel`].
     pub fn task(self, task: Task) -> Self {
-        Self { task: Some(task), ..self }
+        Self { task: Some(task), splits_labels: task == Task::Multilabel, ..self }
     }
 
     /// Sets how a column is used. By default its values tell.

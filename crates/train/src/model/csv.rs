@@ -9,12 +9,12 @@ use arrow_select::concat::concat_batches;
 use itertools::Itertools;
 use mlkit_files::parallel_map;
 use mlkit_pipeline::prelude::*;
-use mlkit_pipeline::table::{BadRows, TableLoader};
+use mlkit_pipeline::table::BadRows;
 use mlkit_pipeline::{Accept, Batches, Column, Kind, Rows, Value, with_rows};
 
 use super::explain::{Buffers, Explainer};
 use crate::auto::FEATURES;
-use crate::step::{PREDICTION, PROBABILITIES, Predictor, Target};
+use crate::step::{LIKELY, PREDICTION, PROBABILITIES, Predictor, Target};
 use crate::{Error, Explanation, Files, Model, Result};
 
 const BAD_ROW: &str = "mlkit.bad_row";
@@ -80,7 +80,8 @@ impl Model {
         // Kept columns are read again as text, so that they come out as they went in.
         let kept = options.keep.iter().map(|name| Column::new(name, Kind::Text)).collect();
         let kept = (!options.keep.is_empty()).then(|| {
-            TableLoader::new(&kept, &files.settings(marking()))?.load(&files.input)?.batches()
+            let loader = self.loader.clone().with_settings(&files.settings(marking()));
+            loader.with_columns(&kept)?.load(&files.input)?.batches()
         });
         let mut kept = kept.transpose()?.map(|batches| RowFeed { batches, left: Vec::new() });
         let batches = scored.batches()?.map(move |batch| {
@@ -168,6 +169,7 @@ impl Format {
                 }));
             }
         }
+        names.extend(self.predictor.target().is_multilabel().then(|| "labels".to_owned()));
         if self.explainer.is_some() {
             names.extend(["score", "base"].map(str::to_owned));
             names.extend(model.inputs().map(|column| format!("contribution_{column}")));
@@ -213,6 +215,7 @@ impl Format {
             .as_ref()
             .map_or(0, |explainer| 2 + explainer.means.len() / explainer.outputs);
         explained
+            + usize::from(self.predictor.target().is_multilabel())
             + match self.predictor.classes().len() {
                 0 => 1,
                 2 => 3,
@@ -229,7 +232,7 @@ impl Format {
     ) -> Result<()> {
         let rounded = |score: f64| (score * self.precision).round() / self.precision + 0.0;
         match (self.predictor.target(), rows.get(row, 0)) {
-            (Target::Classes(classes), Value::Key(best)) => {
+            (target @ (Target::Classes(classes) | Target::Labels(classes)), Value::Key(best)) => {
                 let probabilities = rows.get(row, 1).vector().unwrap_or_default();
                 line.text(&classes[best as usize]);
                 if classes.len() == 2 {
@@ -247,6 +250,10 @@ impl Format {
                         line.text(class);
                         line.number(probability);
                     }
+                }
+                if target.is_multilabel() {
+                    let likely = classes.iter().zip(probabilities).filter(|(_, p)| **p >= LIKELY);
+                    line.text(&likely.map(|(class, _)| class).join(" "));
                 }
             }
             (_, number) => line.number(rounded(number.number().unwrap_or(f64::NAN))),

@@ -89,11 +89,11 @@ pub(crate) fn describe_columns(
         spreads.iter().k_largest_by(COLUMNS_WITH_EFFECTS, |a, b| a.total_cmp(b)).last(),
     );
 
-    let mut columns = roles
-        .into_iter()
-        .map(|(name, role)| ColumnSummary { name, role, importance: 0.0, effect: None })
-        .collect_vec();
+    let mut columns =
+        roles.into_iter().map(|(name, role)| ColumnSummary::new(name, role)).collect_vec();
     for (index, column) in columns.iter_mut().filter(|column| column.role.is_used()).enumerate() {
+        column.has_gaps =
+            sample.column_by_name(&column.name).is_some_and(|cells| cells.null_count() > 0);
         column.importance = spreads[index] / total.max(f64::MIN_POSITIVE);
         if Some(&spreads[index]) >= least_shown && spreads[index] > 0.0 {
             let output = moments[index]

@@ -9,9 +9,11 @@ use mlkit_pipeline::{Accept, Data, Rows, TransformerChain, TransformerScope, Val
 use serde::{Deserialize, Serialize};
 
 use super::curves::{CalibrationPoint, Outcome, Outcomes, calibration, roc};
+use super::multilabel::MultilabelMetrics;
 use crate::auto::LABEL;
+use crate::prepare::each_class;
 use crate::step::{PREDICTION, PROBABILITIES, Predictor, Target, checked_weight, first_highest};
-use crate::{Error, Result, Summary};
+use crate::{Error, Result, Summary, Task};
 
 const CONFUSION_CELLS: usize = 50;
 
@@ -26,7 +28,8 @@ pub struct Quality {
     /// The rows of a class that the model does not have. They count as wrong.
     pub unknown_class_rows: u64,
     /// For two classes `auc`, `pr_auc`, `accuracy` and `log_loss`; for more, `accuracy`, `macro_f1`
-    /// and `log_loss`; for a number `r2`, `rmse` and `mae`.
+    /// and `log_loss`; for several classes a row, `accuracy` (of the likeliest class), `micro_f1` and
+    /// `log_loss`; for a number `r2`, `rmse` and `mae`.
     pub measures: Vec<Measure>,
     /// For two classes, points of the ROC curve: the rates of false and of true positives.
     pub roc: Vec<[f64; 2]>,
@@ -59,11 +62,13 @@ pub(super) enum Metrics {
     Number(RegressionMetrics),
     TwoClasses(BinaryMetrics),
     ManyClasses(MulticlassMetrics),
+    Labels(MultilabelMetrics),
 }
 
 impl Metrics {
-    fn new(classes: usize) -> Self {
-        match classes {
+    fn new(target: &Target) -> Self {
+        match target.classes().len() {
+            classes if target.is_multilabel() => Self::Labels(MultilabelMetrics::new(classes)),
             0 => Self::Number(RegressionMetrics::new()),
             2 => Self::TwoClasses(BinaryMetrics::new()),
             _ => Self::ManyClasses(MulticlassMetrics::new()),
@@ -82,6 +87,10 @@ impl Metrics {
             (Self::ManyClasses(all), Value::Key(key), Value::Vector(each)) => {
                 all.add_weighted(key as usize, each, weight)
             }
+            (Self::Labels(all), Value::Features(keys), Value::Vector(each)) => {
+                all.add(keys.indices, each, weight);
+                Ok(())
+            }
             _ => unreachable!("a predictor writes what its target asks for"),
         }?)
     }
@@ -91,6 +100,7 @@ impl Metrics {
             (Self::Number(all), Self::Number(other)) => all.merge(other),
             (Self::TwoClasses(all), Self::TwoClasses(other)) => all.merge(other),
             (Self::ManyClasses(all), Self::ManyClasses(other)) => all.merge(other),
+            (Self::Labels(all), Self::Labels(other)) => all.merge(other),
             _ => unreachable!("the folds of a training have one target"),
         }
     }
@@ -101,6 +111,7 @@ impl Metrics {
                 let report = all.report();
                 (vec![("r2", report.r2), ("rmse", report.rmse), ("mae", report.mae)], Vec::new())
             }
+            Self::Labels(all) => (all.report(), Vec::new()),
             Self::TwoClasses(all) => {
                 let BinaryReport { auc, pr_auc, accuracy, log_loss, confusion: cells, .. } =
                     all.report();
@@ -144,9 +155,26 @@ fn outcome(truth: Value<'_>, predicted: Value<'_>, weight: f64) -> Outcome {
             let best = first_highest(each);
             (f64::from(u8::from(best == key as usize)), each[best].into())
         }
+        (Value::Features(keys), Value::Vector(each)) => {
+            let best = first_highest(each);
+            (keys.indices.contains(&(best as u32)).into(), each[best].into())
+        }
         _ => (truth.number().unwrap_or_default(), predicted.number().unwrap_or_default()),
     };
     Outcome { truth, predicted, weight }
+}
+
+/// Of a label that names several classes where a model knows one a row, the class that it finds likeliest.
+fn likeliest_named(
+    label: Value<'_>,
+    classes: &[String],
+    each: Value<'_>,
+) -> Option<Value<'static>> {
+    let each = each.vector()?;
+    let keys = each_class(label.text()?).map(|name| classes.iter().position(|class| class == name));
+    let best =
+        keys.collect::<Option<Vec<_>>>()?.into_iter().max_by(|&a, &b| each[a].total_cmp(&each[b]));
+    best.map(|key| Value::Key(key as u32))
 }
 
 /// The sums behind a [`Quality`], which add up over folds.
@@ -172,7 +200,7 @@ impl Evaluation {
     ) -> Result<Self> {
         let target = chain.last().target();
         let classes = target.classes().len();
-        let (model, constant) = (Metrics::new(classes), Metrics::new(classes));
+        let (model, constant) = (Metrics::new(target), Metrics::new(target));
         let mut all = Self {
             model,
             constant,
@@ -207,15 +235,24 @@ impl Evaluation {
         label: &str,
         weight: Option<&str>,
     ) -> Result<()> {
-        let [truth, predicted, spelled] = [0, 1, 2].map(|column| rows.get(row, column));
-        if truth == Value::Missing {
+        let [mut truth, predicted, spelled] = [0, 1, 2].map(|column| rows.get(row, column));
+        if spelled == Value::Missing {
             self.unlabelled_rows += 1;
             return Ok(());
         }
         let weight = weight.map_or(Ok(1.0), |column| checked_weight(rows.get(row, 3), column))?;
         match target {
             Target::Number(scaling) => self.constant.add(truth, scaling.origin.into(), weight)?,
+            Target::Labels(classes) => {
+                let is_unknown = |&key: &u32| key as usize == classes.len();
+                let are_unknown =
+                    matches!(truth, Value::Features(keys) if keys.indices.iter().all(is_unknown));
+                self.unknown_class_rows += u64::from(are_unknown);
+            }
             Target::Classes(classes) => {
+                if truth == Value::Key(classes.len() as u32) {
+                    truth = likeliest_named(spelled, classes, predicted).unwrap_or(truth);
+                }
                 let key = truth.key().map_or(classes.len(), |key| key as usize);
                 if (key, classes.len()) == (2, 2) {
                     let value = spelled.with_category(|value| value.unwrap_or_default().to_owned());
@@ -254,6 +291,9 @@ impl Evaluation {
         for (key, &weight) in (0..).zip(&self.class_weights).filter(|(_, weight)| **weight > 0.0) {
             self.constant.add(Value::Key(key), Value::Vector(&shares), weight)?;
         }
+        if let Metrics::Labels(all) = &self.model {
+            self.constant = Metrics::Labels(all.of_constant(&shares));
+        }
         let ((measures, cells), outcomes) = (self.model.report(), self.outcomes.sorted());
         let fullest = |are_right: bool| {
             let cells =
@@ -273,7 +313,11 @@ impl Evaluation {
             unlabelled_rows: self.unlabelled_rows,
             unknown_class_rows: self.unknown_class_rows,
             measures,
-            roc: if summary.classes.len() == 2 { roc(&outcomes) } else { Vec::new() },
+            roc: if summary.classes.len() == 2 && summary.task == Task::Classification {
+                roc(&outcomes)
+            } else {
+                Vec::new()
+            },
             calibration: calibration(&outcomes),
             confusion: fullest(true)
                 .merge_by(fullest(false), |a, b| a.weight >= b.weight)

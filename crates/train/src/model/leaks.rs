@@ -9,7 +9,7 @@ use mlkit_pipeline::{Accept, TransformerScope, Value, with_rows};
 use super::effects::Contributions;
 use crate::auto::LABEL;
 use crate::step::first_highest;
-use crate::{Model, Result};
+use crate::{Model, Result, Task};
 
 /// An AUC, accuracy or R² from which on a prediction is too good to be true.
 const SUSPECT: f64 = 0.995;
@@ -20,7 +20,10 @@ impl Model {
     pub(crate) fn leaks(&self, sample: &RecordBatch) -> Result<Vec<String>> {
         // On its own training rows, a column of many values can merely have been learned by heart.
         let held_back = self.summary.quality.as_ref().and_then(|quality| quality.measures[0].value);
-        if held_back < Some(SUSPECT - 0.005) || self.inputs().count() < 2 {
+        if held_back < Some(SUSPECT - 0.005)
+            || self.inputs().count() < 2
+            || self.summary.task == Task::Multilabel
+        {
             return Ok(Vec::new());
         }
         let all = Contributions::of(&self.chain, &self.explainer, sample)?;

@@ -6,6 +6,7 @@ mod effects;
 mod evaluation;
 mod explain;
 mod leaks;
+mod multilabel;
 mod row;
 mod summary;
 
@@ -183,13 +184,21 @@ impl Model {
         categories.chain(dates).filter(|&(_, count)| count > 0).collect()
     }
 
+    /// The inputs that a sample must have. Another may be absent as it was missing in training.
+    pub(crate) fn required_inputs(&self) -> impl Iterator<Item = &str> {
+        let used = self.summary.columns.iter().filter(|column| column.role.is_used());
+        let is_alone = self.inputs().count() == 1;
+        used.filter(move |column| is_alone || !column.has_gaps).map(|column| column.name.as_str())
+    }
+
     fn load_with<'a>(
         &'a self,
         files: &Files,
         extra: impl IntoIterator<Item = &'a str>,
         when_skipping: BadRows,
     ) -> Result<Data> {
-        let loader = self.loader.clone().with_settings(&files.settings(when_skipping));
+        let settings = files.settings(when_skipping).required(self.required_inputs());
+        let loader = self.loader.clone().with_settings(&settings);
         let data = loader.select(self.inputs().chain(extra).unique())?.load(&files.input)?;
 
         // These files may put days and months the other way round than those of the training.

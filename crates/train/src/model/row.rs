@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use itertools::Itertools;
+use mlkit_pipeline::table::read_number;
 use mlkit_pipeline::{Row, RowMapper, Value};
 use serde::Serialize;
 
@@ -179,7 +180,7 @@ fn as_cell(value: Value<'_>, is_number: bool) -> Value<'_> {
     match value.text().map(str::trim) {
         None => value,
         Some("") => Value::Missing,
-        Some(text) if is_number => text.parse::<f64>().map_or(value, Value::from),
+        Some(text) if is_number => read_number(text).unwrap_or(value),
         Some(text) => Value::Text(text),
     }
 }

@@ -87,6 +87,14 @@ pub struct ColumnSummary {
     pub importance: f64,
     /// Its contribution by its value, if it is among the 50 columns that matter most.
     pub effect: Option<Effect>,
+    /// Whether some training rows had no value there. Of large data, this goes by a sample.
+    pub has_gaps: bool,
+}
+
+impl ColumnSummary {
+    pub(crate) fn new(name: String, role: Role) -> Self {
+        Self { name, role, importance: 0.0, effect: None, has_gaps: false }
+    }
 }
 
 /// What a column was taken for.
@@ -139,6 +147,8 @@ pub enum LeftOut {
     Group,
     /// It holds neither numbers nor text.
     Unreadable,
+    /// It is a field of shards that holds bytes, such as an image.
+    Binary,
 }
 
 impl fmt::Display for Role {
@@ -157,6 +167,7 @@ impl fmt::Display for Role {
             Self::LeftOut(LeftOut::RowNumber) => "a row number",
             Self::LeftOut(LeftOut::Group) => "the group",
             Self::LeftOut(LeftOut::Unreadable) => "neither numbers nor text",
+            Self::LeftOut(LeftOut::Binary) => "binary",
         })
     }
 }

@@ -107,6 +107,9 @@ fn quality_figures(summary: &Summary, quality: &Quality) -> Vec<String> {
     }
     let plot = lines(&[diagonal(), (Stroke::Dotted, by_prediction(&|point| point.observed))], None);
     figures.push(figure("Calibration", "How often it came true, by predicted probability.", &plot));
+    if summary.task == Task::Multilabel {
+        return figures;
+    }
 
     let name = |class: usize| {
         summary.classes.get(class).map_or("(unknown)".to_owned(), |class| class.name.clone())

@@ -139,13 +139,26 @@ impl Reading<'_> {
         &self,
         mut visit: impl FnMut(&[Row<'_>]) -> Result<()>,
     ) -> Result<()> {
+        self.try_for_each_block_with_sets(|block, _| visit(block))
+    }
+
+    /// Also gives the classes of each row, if rows may have several. Its own label is then 0.
+    pub(crate) fn try_for_each_block_with_sets(
+        &self,
+        mut visit: impl FnMut(&[Row<'_>], &[&[u32]]) -> Result<()>,
+    ) -> Result<()> {
         let Labelled { target, mean_weight, .. } = self.labelled;
         self.try_for_each_batch(|rows| {
-            let mut block = Vec::with_capacity(rows.len());
+            let (mut block, mut sets) = (Vec::with_capacity(rows.len()), Vec::new());
             for (row, features) in
                 rows.features(FEATURES).into_iter().flat_map(|all| all.iter()).enumerate()
             {
+                let mut set = None;
                 let label = match (rows.get(row, LABEL), target) {
+                    (Value::Features(keys), Target::Labels(_)) if !keys.indices.is_empty() => {
+                        set = Some(keys.indices);
+                        0.0
+                    }
                     (Value::Number(label), Target::Number(scaling)) => scaling.apply(label) as f32,
                     (Value::Key(key), Target::Classes(classes))
                         if (key as usize) < classes.len() =>
@@ -157,6 +170,7 @@ impl Reading<'_> {
                 let is_marked = || rows.get(row, rows.width() - 1) != Value::Number(0.0);
                 if self.which == Which::All || is_marked() == (self.which == Which::Marked) {
                     let importance = (self.labelled.weight(rows, row)? / mean_weight) as f32;
+                    sets.extend(set);
                     block.push(Row {
                         indices: features.indices,
                         values: features.values,
@@ -165,7 +179,7 @@ impl Reading<'_> {
                     });
                 }
             }
-            visit(&block)
+            visit(&block, &sets)
         })
     }
 

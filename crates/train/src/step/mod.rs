@@ -24,6 +24,7 @@
 //! ```
 
 mod batch;
+mod each_label;
 mod labelled;
 mod online;
 mod predictor;
@@ -49,6 +50,9 @@ pub const PREDICTION: &str = "prediction";
 
 /// The column to which a [`Predictor`] writes the probability of each class, as a vector.
 pub const PROBABILITIES: &str = "probabilities";
+
+/// From this probability on, a row that may have several classes is said to have one.
+pub(crate) const LIKELY: f32 = 0.5;
 
 /// The built-in steps of the pipeline, and those of this crate.
 pub fn registry() -> Registry {
@@ -81,8 +85,11 @@ impl Columns {
             Task::Regression => plan
                 .learns_from(&self.label, Kind::Number)
                 .writes(Column::new(PREDICTION, Kind::Number)),
-            Task::Classification => plan
-                .learns_from(&self.label, Kind::Key)
+            task => plan
+                .learns_from(
+                    &self.label,
+                    if task == Task::Multilabel { Kind::Features } else { Kind::Key },
+                )
                 .writes(Column::keys(PREDICTION, classes.to_vec()))
                 .writes(Column::sized(PROBABILITIES, Kind::Vector, classes.len())),
         };
@@ -98,18 +105,27 @@ pub(crate) enum Target {
     Number(Scaling),
     /// The log-odds of the second of two classes, or else a score for each class.
     Classes(Vec<String>),
+    /// The log-odds of each class, of which a row may have several.
+    Labels(Vec<String>),
 }
 
 impl Target {
     pub(crate) fn classes(&self) -> &[String] {
-        if let Self::Classes(classes) = self { classes } else { &[] }
+        if let Self::Classes(classes) | Self::Labels(classes) = self { classes } else { &[] }
     }
 
+    pub(crate) fn is_multilabel(&self) -> bool {
+        matches!(self, Self::Labels(_))
+    }
+
+    /// Of [`Labels`](Self::Labels), this tells only the count of scores: each has a logistic loss.
     pub(crate) fn objective(&self) -> Objective {
         match self {
             Self::Number(_) => Objective::Squared,
             Self::Classes(classes) if classes.len() == 2 => Objective::Logistic,
-            Self::Classes(classes) => Objective::Softmax { classes: classes.len() as u32 },
+            Self::Classes(classes) | Self::Labels(classes) => {
+                Objective::Softmax { classes: classes.len() as u32 }
+            }
         }
     }
 }

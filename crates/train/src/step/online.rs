@@ -107,12 +107,15 @@ impl Online {
                 invariant: true,
             })
         };
-        Ok(Self { stack: Stack::new(objective, settings)?, seeds: fastrand::Rng::with_seed(seed) })
+        Ok(Self {
+            stack: Stack::new(&labelled.target, settings)?,
+            seeds: fastrand::Rng::with_seed(seed),
+        })
     }
 
     pub(crate) fn pass(&mut self, labelled: &Labelled, which: Which) -> Result<()> {
         labelled
             .shuffled(which, self.seeds.u64(..))
-            .try_for_each_block(|block| Ok(self.stack.learn(block)?))
+            .try_for_each_block_with_sets(|block, sets| Ok(self.stack.learn(block, sets)?))
     }
 }

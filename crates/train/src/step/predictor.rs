@@ -52,17 +52,14 @@ impl Predictor {
     pub(crate) fn score_scale(&self) -> (f64, f64) {
         match self.head.target {
             Target::Number(scaling) => (scaling.origin, scaling.unit),
-            Target::Classes(_) => (0.0, self.head.sharpness.into()),
+            _ => (0.0, self.head.sharpness.into()),
         }
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, StepError> {
         let container = Container::from_bytes(bytes, NAME)?;
         let head: Head = container.json(SECTION)?;
-        Ok(Self {
-            stack: Arc::new(Stack::from_container(head.target.objective(), &container)?),
-            head,
-        })
+        Ok(Self { stack: Arc::new(Stack::from_container(&head.target, &container)?), head })
     }
 
     /// Writes the probability of each class, and gives the likeliest.
@@ -72,6 +69,10 @@ impl Predictor {
         probabilities.extend((scores.len() < self.classes().len()).then_some(0.0));
         probabilities.extend(scores.iter().map(|score| score * self.head.sharpness));
         let best = first_highest(probabilities);
+        if self.head.target.is_multilabel() {
+            probabilities.iter_mut().for_each(|score| *score = (1.0 + (-*score).exp()).recip());
+            return best as u32;
+        }
         let top = probabilities[best];
         probabilities.iter_mut().for_each(|score| *score = (*score - top).exp());
         let sum: f32 = probabilities.iter().sum();

@@ -1,4 +1,4 @@
-//! The two stacks of the learner that tables need, behind one face.
+//! The stacks of the learner that tables need, behind one face.
 
 use mlkit_learner::batch::{Objective, Row, Solver};
 use mlkit_learner::prediction::{Scalar, Scalars};
@@ -8,11 +8,15 @@ use mlkit_learner::{
     Scratch,
 };
 
+use super::Target;
+use super::each_label::{EachLabel, LabelScores};
+
 #[derive(Clone, Debug)]
 pub(crate) enum Stack {
     /// For a number, or for two classes.
     OneScore(Model<Regression>),
     ScorePerClass(Model<ClassScores>),
+    ScorePerLabel(Model<LabelScores>),
 }
 
 /// The buffers in which a [`Stack`] scores.
@@ -24,9 +28,12 @@ pub(crate) struct Scorer {
 }
 
 impl Stack {
-    pub(super) fn new(objective: Objective, settings: LinearSettings) -> Result<Self> {
+    pub(super) fn new(target: &Target, settings: LinearSettings) -> Result<Self> {
         let base = Linear::new(settings)?;
-        Ok(match objective {
+        Ok(match target.objective() {
+            Objective::Softmax { classes } if target.is_multilabel() => {
+                Self::ScorePerLabel(Model::new(base.then(EachLabel { classes })?))
+            }
             Objective::Softmax { classes } => {
                 Self::ScorePerClass(Model::new(base.then(OneAgainstAll::new(classes).scores())?))
             }
@@ -35,23 +42,26 @@ impl Stack {
     }
 
     /// A stack that scores as `solver` does.
-    pub(crate) fn solved(objective: Objective, solver: &Solver) -> Result<Self> {
-        let mut stack = Self::new(objective, solver.linear_settings())?;
+    pub(crate) fn solved(target: &Target, solver: &Solver) -> Result<Self> {
+        let mut stack = Self::new(target, solver.linear_settings())?;
         match &mut stack {
             Self::OneScore(model) => solver.copy_to(model.stack_mut())?,
             Self::ScorePerClass(model) => solver.copy_to(model.stack_mut())?,
+            Self::ScorePerLabel(model) => solver.copy_to(model.stack_mut())?,
         }
         Ok(stack)
     }
 
-    pub(super) fn learn(&mut self, block: &[Row<'_>]) -> Result<()> {
-        for (row, next) in block.iter().zip(block.iter().cycle().skip(1)) {
+    /// `sets` has the classes of each row, if there may be several.
+    pub(super) fn learn(&mut self, block: &[Row<'_>], sets: &[&[u32]]) -> Result<()> {
+        for (place, (row, next)) in block.iter().zip(block.iter().cycle().skip(1)).enumerate() {
             let next = Features::sparse(next.indices, next.values);
             let features = Features::sparse(row.indices, row.values).followed_by(&next);
             let example = Example::new(features).with_importance(row.importance);
             match self {
                 Self::OneScore(model) => _ = model.learn(&example, &row.label)?,
                 Self::ScorePerClass(model) => _ = model.learn(&example, &(row.label as u32))?,
+                Self::ScorePerLabel(model) => _ = model.learn(&example, &sets[place].to_vec())?,
             }
         }
         Ok(())
@@ -73,6 +83,9 @@ impl Stack {
             Self::ScorePerClass(model) => {
                 model.predict(&example, many, scratch).map(|()| many.scores.as_slice())
             }
+            Self::ScorePerLabel(model) => {
+                model.predict(&example, many, scratch).map(|()| many.scores.as_slice())
+            }
         }
     }
 
@@ -80,6 +93,7 @@ impl Stack {
         match self {
             Self::OneScore(model) => model.into_predict_only().map(Self::OneScore),
             Self::ScorePerClass(model) => model.into_predict_only().map(Self::ScorePerClass),
+            Self::ScorePerLabel(model) => model.into_predict_only().map(Self::ScorePerLabel),
         }
     }
 
@@ -87,15 +101,19 @@ impl Stack {
         match self {
             Self::OneScore(model) => model.to_container(),
             Self::ScorePerClass(model) => model.to_container(),
+            Self::ScorePerLabel(model) => model.to_container(),
         }
     }
 
     pub(super) fn from_container(
-        objective: Objective,
+        target: &Target,
         container: &mlkit_files::Container,
     ) -> Result<Self> {
-        let registry = Registry::default();
-        match objective {
+        let registry = Registry::default().with_reduction::<EachLabel>();
+        match target.objective() {
+            _ if target.is_multilabel() => {
+                Model::from_container(container, &registry).map(Self::ScorePerLabel)
+            }
             Objective::Softmax { .. } => {
                 Model::from_container(container, &registry).map(Self::ScorePerClass)
             }

@@ -2,8 +2,11 @@
 
 mod accuracy;
 mod columns;
+mod fasttext;
 mod holdout;
 mod labels;
 mod scoring;
+#[cfg(feature = "stream")]
+mod shards;
 mod steps;
 mod support;

@@ -1,6 +1,7 @@
 //! The commands on tar shards.
 
 mod check;
+mod filter;
 mod list;
 pub(super) mod source;
 mod write;
@@ -8,7 +9,7 @@ mod write;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-/// List, check and write tar shards in the layout of WebDataset
+/// List, check, write and filter tar shards in the layout of WebDataset
 #[derive(Args)]
 pub(crate) struct Shards {
     #[command(subcommand)]
@@ -20,6 +21,7 @@ enum Action {
     List(list::List),
     Check(check::Check),
     Write(write::Write),
+    Filter(filter::FilterShards),
 }
 
 impl Shards {
@@ -28,6 +30,7 @@ impl Shards {
             Action::List(command) => command.run(),
             Action::Check(command) => command.run(),
             Action::Write(command) => command.run(),
+            Action::Filter(command) => command.run(),
         }
     }
 }

@@ -1,17 +1,20 @@
+mod fitted;
 mod grams;
+mod letters;
+mod vocabulary;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use self::grams::{Buffers, Grams, is_words};
+pub use self::fitted::FittedTextFeatures;
+use self::grams::Text;
+use self::vocabulary::{UNKNOWN, Vocabulary};
 use super::encode::check_size;
 use super::tally::Tally;
 use crate::{
-    Accept, Column, ColumnWriter, Estimator, Fitting, Kind, Layout, Output, Part, Plan, Rows,
-    Shape, StepError, Transformer, to_json,
+    Accept, Column, Data, Estimator, Fitting, Kind, Plan, Rows, Shape, StepError, with_rows,
 };
 
 pub(super) const NAME: &str = "text features";
@@ -20,13 +23,19 @@ pub(super) const NAME: &str = "text features";
 ///
 /// A term that occurs `n` times in a row, and in `d` of the `r` training rows, weighs
 /// `(1 + ln n) * (1 + ln((1 + r) / (1 + d)))`. The word terms of a row are then scaled to length 1,
-/// and so are its character terms. Case is ignored, as are terms that fitting did not keep.
+/// and so are its character terms. Case is ignored, as are terms that fitting did not keep, and
+/// `n` counts up to 255.
+///
+/// A word is a run of letters and digits. Character n-grams lie within what white space parts, with
+/// a space at each end, so they also serve scripts that write no spaces.
 #[doc(alias = "FeaturizeText", alias = "TfidfVectorizer")]
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TextFeatures {
     input: String,
     output: String,
-    grams: Grams,
+    words: RangeInclusive<usize>,
+    characters: RangeInclusive<usize>,
+    spells_known_words: bool,
     min_count: u64,
     max_terms: usize,
 }
@@ -34,22 +43,38 @@ pub struct TextFeatures {
 impl TextFeatures {
     /// Writes the features of `input` to `output`.
     pub fn new(input: impl Into<String>, output: impl Into<String>) -> Self {
-        let grams = Grams { words: 1..=2, characters: 2..=5 };
-        Self { input: input.into(), output: output.into(), grams, min_count: 1, max_terms: 1 << 19 }
+        Self {
+            input: input.into(),
+            output: output.into(),
+            words: 1..=2,
+            characters: 2..=5,
+            spells_known_words: true,
+            min_count: 1,
+            max_terms: 1 << 19,
+        }
     }
 
     /// The lengths of word n-grams. The default is `1..=2`, and `0..=0` is none.
     #[must_use]
     pub fn words(mut self, lengths: RangeInclusive<usize>) -> Self {
-        self.grams.words = lengths;
+        self.words = lengths;
         self
     }
 
     /// The lengths of character n-grams. The default is `2..=5`, and `0..=0` is none.
     #[must_use]
     pub fn characters(mut self, lengths: RangeInclusive<usize>) -> Self {
-        self.grams.characters = lengths;
+        self.characters = lengths;
         self
+    }
+
+    /// Whether words that are terms themselves also give character n-grams, as they do by default.
+    ///
+    /// With megabytes of text to learn from, such words speak for themselves, and leaving out their
+    /// parts is several times faster. Fitting then reads the rows twice.
+    #[must_use]
+    pub fn spell_known_words(self, spells_known_words: bool) -> Self {
+        Self { spells_known_words, ..self }
     }
 
     /// Keeps only the terms of at least this many rows. The default is 1.
@@ -62,6 +87,65 @@ impl TextFeatures {
     #[must_use]
     pub fn max_terms(self, max_terms: usize) -> Self {
         Self { max_terms, ..self }
+    }
+
+    /// The character n-grams of a text, whose word n-grams have the numbers `words`.
+    #[inline]
+    fn character_grams<'a>(&self, text: &'a mut Text, words: &[u32]) -> &'a [u64] {
+        let spells_all = self.spells_known_words || !self.words.contains(&1);
+        text.character_grams(&self.characters, |own| {
+            spells_all || own.is_empty() || words[own].contains(&UNKNOWN)
+        })
+    }
+
+    /// The terms of a tally that are kept, each with its rarity.
+    fn kept(&self, tally: Tally<u64>) -> Vec<(u64, f32)> {
+        let rows = tally.rows() as f64;
+        let rarity =
+            |(term, count)| (term, 1.0 + ((1.0 + rows) / (1.0 + count as f64)).ln() as f32);
+        tally.commonest(self.min_count).into_iter().map(rarity).collect()
+    }
+
+    fn fitted(&self, terms: Vec<(u64, f32)>) -> Result<FittedTextFeatures, StepError> {
+        check_size(terms.len())?;
+        let vocabulary = Arc::new(Vocabulary::new(terms));
+        Ok(FittedTextFeatures { settings: self.clone(), vocabulary })
+    }
+
+    /// Finds the words first, since they decide which character n-grams there are.
+    fn fit_in_turn(&self, data: &Data) -> Result<FittedTextFeatures, StepError> {
+        let scan = |most: usize, add: &mut dyn FnMut(&mut Text, &mut Tally<u64>)| {
+            let (mut tally, mut text) = (Tally::new(most), Text::default());
+            for batch in data.batches()? {
+                with_rows(&batch?, Accept::Category, |rows| {
+                    count(rows, &mut text, &mut tally, &mut *add);
+                })?;
+            }
+            Ok::<_, StepError>(self.kept(tally))
+        };
+        let mut terms = scan(self.max_terms - self.max_terms / 3, &mut |text, tally| {
+            text.word_grams(&self.words).iter().for_each(|term| tally.add(term));
+        })?;
+        let (known, mut words) = (Vocabulary::new(terms.iter().copied()), Vec::new());
+        terms.extend(scan(self.max_terms - terms.len(), &mut |text, tally| {
+            known.find(text.word_grams(&(1..=1)), &mut words);
+            self.character_grams(text, &words).iter().for_each(|term| tally.add(term));
+        })?);
+        self.fitted(terms)
+    }
+}
+
+/// Reads each row into `text`, and has `add` count its terms.
+fn count(
+    rows: &Rows<'_>,
+    text: &mut Text,
+    tally: &mut Tally<u64>,
+    mut add: impl FnMut(&mut Text, &mut Tally<u64>),
+) {
+    for value in rows.column(0) {
+        value.with_category(|cell| text.read(cell.unwrap_or_default()));
+        add(text, tally);
+        tally.end_row();
     }
 }
 
@@ -79,109 +163,19 @@ impl Estimator for TextFeatures {
     }
 
     fn fitting(&self, _: &Shape) -> Result<Fitting<'_, FittedTextFeatures>, StepError> {
+        if !self.spells_known_words {
+            return Ok(Fitting::passes(|data| self.fit_in_turn(data)));
+        }
         Ok(Fitting::scan(
-            (Tally::<u64>::new(self.max_terms), Buffers::default()),
-            |(tally, buffers), rows| {
-                for value in rows.column(0) {
-                    let terms = value
-                        .with_category(|text| self.grams.find(text.unwrap_or_default(), buffers));
-                    terms.iter().for_each(|term| tally.add(term));
-                    tally.end_row();
-                }
+            (Tally::new(self.max_terms), Text::default()),
+            |(tally, text), rows| {
+                count(rows, text, tally, |text, tally| {
+                    text.word_grams(&self.words).iter().for_each(|term| tally.add(term));
+                    self.character_grams(text, &[]).iter().for_each(|term| tally.add(term));
+                });
                 Ok(())
             },
-            |(tally, _)| {
-                let rows = tally.rows() as f64;
-                let rarity = |(term, count): (u64, u64)| {
-                    (term, 1.0 + ((1.0 + rows) / (1.0 + count as f64)).ln() as f32)
-                };
-                let terms: IndexMap<_, _, _> =
-                    tally.commonest(self.min_count).into_iter().map(rarity).collect();
-                check_size(terms.len())?;
-                let Self { input, output, grams, .. } = self.clone();
-                Ok(FittedTextFeatures { input, output, grams, terms })
-            },
+            |(tally, _)| self.fitted(self.kept(tally)),
         ))
-    }
-}
-
-/// A fitted [`TextFeatures`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FittedTextFeatures {
-    input: String,
-    output: String,
-    grams: Grams,
-    /// The hash and inverse document frequency of each feature, commonest first.
-    terms: IndexMap<u64, f32, RandomState>,
-}
-
-#[derive(Default)]
-struct Scratch {
-    buffers: Buffers,
-    /// How often the row has each feature. All are zero between rows.
-    counts: Vec<u16>,
-    /// The features of the row with their weights: word terms, and character terms.
-    found: [Vec<(u32, f32)>; 2],
-}
-
-impl FittedTextFeatures {
-    /// How many terms were kept.
-    pub fn size(&self) -> usize {
-        self.terms.len()
-    }
-
-    fn encode(&self, text: &str, scratch: &mut Scratch, features: &mut ColumnWriter) {
-        let Scratch { buffers, counts, found } = scratch;
-        counts.resize(self.terms.len(), 0);
-        for &term in self.grams.find(text, buffers) {
-            let Some((index, _, &rarity)) = self.terms.get_full(&term) else { continue };
-            if counts[index] == 0 {
-                found[usize::from(!is_words(term))].push((index as u32, rarity));
-            }
-            counts[index] = counts[index].saturating_add(1);
-        }
-        for terms in found {
-            let mut squares = 0.0;
-            for (index, weight) in terms.iter_mut() {
-                let count = std::mem::take(&mut counts[*index as usize]);
-                if count > 1 {
-                    *weight *= 1.0 + f32::from(count).ln();
-                }
-                squares += *weight * *weight;
-            }
-            let scale = squares.sqrt().recip();
-            terms
-                .drain(..)
-                .for_each(|(index, weight)| features.push_feature(index, weight * scale));
-        }
-        features.end_features();
-    }
-}
-
-impl Transformer for FittedTextFeatures {
-    fn name(&self) -> &str {
-        NAME
-    }
-
-    fn plan(&self) -> Plan {
-        let parts =
-            vec![Part { column: self.input.clone(), size: self.size(), layout: Layout::Free }];
-        Plan::new()
-            .reads([&self.input], Accept::Category)
-            .writes(Column::features(&self.output, parts))
-    }
-
-    fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
-        let (columns, scratch) = output.with_scratch();
-        for value in rows.column(0) {
-            value.with_category(|text| {
-                self.encode(text.unwrap_or_default(), scratch, &mut columns[0])
-            });
-        }
-        Ok(())
-    }
-
-    fn save(&self) -> Result<Vec<u8>, StepError> {
-        to_json(self)
     }
 }

@@ -81,23 +81,28 @@ fn trial(
 
 struct Scored {
     objective: Objective,
-    /// The label and importance of each row.
+    /// The label and importance of each row, or where rows have several classes, of each score.
     rows: Vec<(f32, f32)>,
     scores: Vec<f32>,
 }
 
 impl Scored {
     fn new(online: &Online, test: &Labelled) -> Result<Self> {
-        let mut scored =
-            Self { objective: test.target.objective(), rows: Vec::new(), scores: Vec::new() };
-        let mut scorer = Scorer::default();
+        let is_multilabel = test.target.is_multilabel();
+        let objective = if is_multilabel { Objective::Logistic } else { test.target.objective() };
+        let mut scored = Self { objective, rows: Vec::new(), scores: Vec::new() };
+        let (mut scorer, outputs) = (Scorer::default(), test.target.objective().outputs());
         // Shuffled, so that the first rows are a fair sample.
-        test.shuffled(Which::All, 0).try_for_each_block(|block| {
-            for row in
-                block.iter().take((MOST_SCORES - scored.scores.len()) / scored.objective.outputs())
-            {
+        test.shuffled(Which::All, 0).try_for_each_block_with_sets(|block, sets| {
+            let room = (MOST_SCORES - scored.scores.len()) / outputs;
+            for (place, row) in block.iter().enumerate().take(room) {
                 scored.scores.extend(online.stack.scores(row.indices, row.values, &mut scorer)?);
-                scored.rows.push((row.label, row.importance));
+                if is_multilabel {
+                    let has = |class| f32::from(sets[place].contains(&(class as u32)));
+                    scored.rows.extend((0..outputs).map(|class| (has(class), row.importance)));
+                } else {
+                    scored.rows.push((row.label, row.importance));
+                }
             }
             Ok(())
         })?;
