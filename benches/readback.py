@@ -1,4 +1,4 @@
-"""What the comparisons `decode` and `score` share: the corpus's text, and the Rust timer."""
+"""What the comparisons on text share: the corpus's text, and the Rust timers."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ TEXT = Path(os.environ.get("MLKIT_CORPUS", Path(__file__).parents[2] / "shared")
 
 
 @cache
-def timer() -> str:
-    """The program `timing/readback.rs`, built for release."""
-    build = ["build", "--release", "--locked", "--package", "mlkit-benches", "--bin", "readback"]
+def timer(name: str = "readback") -> str:
+    """The program `timing/NAME.rs`, built for release."""
+    build = ["build", "--release", "--locked", "--package", "mlkit-benches", "--bin", name]
     messages = run("cargo", *build, "--message-format", "json").stdout.splitlines()
     return str(next(filter(None, (json.loads(line).get("executable") for line in messages))))
 

@@ -1,5 +1,6 @@
 //! The checks of `cargo xtask ci`. A new one is a function here, and a line in one of the two lists.
 
+mod batches;
 mod layers;
 mod readback;
 mod readme;
@@ -36,6 +37,7 @@ pub(crate) const FULL: &[Check] = &[
     ("shards", shards::corpus),
     ("tar-readers", shards::readers),
     ("servers", shards::remote),
+    ("batches", batches::check),
     ("readback", readback::check),
     ("readme", readme::check),
 ];

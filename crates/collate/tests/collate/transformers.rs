@@ -18,16 +18,16 @@ fn seq2seq(collator: Seq2SeqCollator, sources: &[Vec<u32>], targets: &[Vec<u32>]
     batch
 }
 
-/// Recorded from `DataCollatorForSeq2Seq` of transformers 4.57, given no model.
+/// Recorded from `DataCollatorForSeq2Seq` of transformers 4.46.3, given t5-small and BART.
 #[test]
-fn padding_is_the_recorded_one() {
+fn batches_are_the_recorded_ones() {
     let recorded: Value = serde_json::from_str(include_str!("data/seq2seq.json")).unwrap();
     for case in cases(&recorded) {
         let layout = Layout { pad_to_multiple: parse(&case["multiple"]), ..Layout::default() };
         let collator = Seq2SeqCollator {
             source: layout,
             target: layout,
-            ..Seq2SeqCollator::new(parse(&case["pad"]), 0)
+            ..Seq2SeqCollator::new(parse(&case["pad"]), parse(&case["decoder_start"]))
         };
         let batch =
             seq2seq(collator, &parse::<Vec<_>>(&case["source"]), &parse::<Vec<_>>(&case["target"]));
@@ -35,6 +35,7 @@ fn padding_is_the_recorded_one() {
             "input_ids": rows(&batch.input_ids),
             "attention_mask": rows(&batch.attention_mask),
             "labels": rows(&batch.labels.unwrap()),
+            "decoder_input_ids": rows(&batch.decoder_input_ids.unwrap()),
         });
         assert_eq!(got, case["batch"]);
     }
