@@ -19,7 +19,9 @@ use serde_json::json;
 
 fn main() -> Result<()> {
     let args: Vec<_> = env::args().skip(1).collect();
-    let [job, tokenizer, paths @ ..] = &args[..] else { bail!("give a job, a tokenizer and files") };
+    let [job, tokenizer, paths @ ..] = &args[..] else {
+        bail!("give a job, a tokenizer and files")
+    };
     let tokenizer = Arc::new(open_tokenizer(tokenizer)?);
     let texts = paths.iter().filter(|_| job == "alone").map(fs::read_to_string);
     let texts = texts.collect::<Result<Vec<_>, _>>()?;

@@ -96,6 +96,7 @@ impl Dataset for LanguagePairDataset {
         if let Some(&sample) = indices.iter().find(|&&index| index >= len) {
             return Err(Error::NoSuchSample { sample, len });
         }
+        self.target.iter().chain([&self.source]).for_each(|side| side.warm(indices));
         let items: Vec<_> = indices.iter().map(|&index| self.item(index)).collect();
         self.options.collator.collate_into(&items, options, batch)
     }

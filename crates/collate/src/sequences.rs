@@ -1,5 +1,7 @@
 //! Many token sequences in one flat store.
 
+use std::hint::black_box;
+
 use memmap2::Mmap;
 
 use crate::tokens::Ids;
@@ -86,13 +88,39 @@ impl Sequences {
     /// If there is none.
     #[inline]
     pub fn at(&self, index: usize) -> Tokens<'_> {
-        let ids = match &self.store {
+        Tokens::new(self.ids().slice(self.bounds[index], self.bounds[index + 1]))
+    }
+
+    /// Brings these sequences into the processor's cache, ahead of collating them.
+    ///
+    /// A batch's rows lie far apart. In a loop as tight as this, the waits for them overlap.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range.
+    pub fn warm(&self, indices: &[usize]) {
+        let spans: Vec<_> =
+            indices.iter().map(|&at| (self.bounds[at], self.bounds[at + 1])).collect();
+        black_box(match self.ids() {
+            Ids::Narrow(ids) => touch(ids, &spans),
+            Ids::Wide(ids) => touch(ids, &spans),
+        });
+    }
+
+    #[inline(always)]
+    fn ids(&self) -> Ids<'_> {
+        match &self.store {
             Store::Memory(ids) => Ids::Wide(ids),
             Store::MappedNarrow(bytes) => Ids::Narrow(bytemuck::cast_slice(bytes)),
             Store::MappedWide(bytes) => Ids::Wide(bytemuck::cast_slice(bytes)),
-        };
-        Tokens::new(ids.slice(self.bounds[index], self.bounds[index + 1]))
+        }
     }
+}
+
+/// Reads three places of each span. That is every cache line of most sentences.
+fn touch<T: Copy + Into<u32>>(ids: &[T], spans: &[(usize, usize)]) -> u32 {
+    let places = |&(start, end): &(usize, usize)| [start, start.midpoint(end), end.wrapping_sub(1)];
+    spans.iter().flat_map(places).filter_map(|at| ids.get(at)).fold(0, |all, &id| all | id.into())
 }
 
 impl<T: AsRef<[u32]>> FromIterator<T> for Sequences {

@@ -1,15 +1,21 @@
 //! Hugging Face's tokenizers as encoders.
 
+use std::cell::RefCell;
 use std::io::{self, Read};
 use std::path::Path;
 
-use tokenizers::{EncodeOptions, Tokenizer};
+use tokenizers::{EncodeOptions, Token, Tokenizer};
 
 use crate::error::cannot_read;
 use crate::{Encode, EncodeError, Error, Result};
 
 const PAD_SPELLINGS: [&str; 3] = ["<pad>", "[PAD]", "<|pad|>"];
 const EOS_SPELLINGS: [&str; 5] = ["</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>", "[SEP]"];
+
+thread_local! {
+    /// Spares an allocation for each line.
+    static TOKENS: RefCell<Vec<Token>> = const { RefCell::new(Vec::new()) };
+}
 
 /// Loads a `tokenizer.json`, or the one in a model's folder.
 ///
@@ -29,10 +35,12 @@ pub fn open_tokenizer(path: impl AsRef<Path>) -> Result<Tokenizer> {
 impl Encode for Tokenizer {
     fn encode(&self, line: &str, ids: &mut Vec<u32>) -> Result<(), EncodeError> {
         let options = EncodeOptions::default().without_padding().without_truncation();
-        let mut tokens = Vec::with_capacity(line.len() / 2);
-        self.encode_into(line, &options, &mut tokens)?;
-        ids.extend(tokens.into_iter().map(u32::from));
-        Ok(())
+        TOKENS.with_borrow_mut(|tokens| {
+            tokens.clear();
+            self.encode_into(line, &options, tokens)?;
+            ids.extend(tokens.iter().copied().map(u32::from));
+            Ok(())
+        })
     }
 
     /// The token that the file names for it, or else one of the usual spellings.

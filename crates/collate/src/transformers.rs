@@ -2,7 +2,7 @@
 //!
 //! Masks follow from lengths, not from ids, so the pad id may also be a real token, as in GPT-2.
 
-use ndarray::{Array2, Zip, s};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::error::require;
@@ -145,11 +145,12 @@ impl Seq2SeqCollator {
         self.target.write(targets.iter().copied(), IGNORE_INDEX, labels, None)?;
 
         let shifted = batch.decoder_input_ids.get_or_insert_default();
-        reset(shifted, labels.nrows(), labels.ncols(), self.decoder_start.into());
-        if labels.ncols() > 1 {
-            Zip::from(shifted.slice_mut(s![.., 1..]))
-                .and(labels.slice(s![.., ..-1]))
-                .for_each(|cell, &label| *cell = if label == IGNORE_INDEX { pad } else { label });
+        let (width, start) = (labels.ncols(), self.decoder_start.into());
+        let cells = reset(shifted, labels.nrows(), width, pad);
+        for (row, tokens) in cells.chunks_exact_mut(width.max(1)).zip(targets) {
+            let tokens = self.target.truncation.apply(tokens).head(width - 1);
+            row[0] = start;
+            tokens.write(&mut row[1..=tokens.len()]);
         }
         Ok(())
     }

@@ -13,14 +13,15 @@ pub(crate) fn collate(hand: &Hand, settings: &Settings, used: Option<Arrays>) ->
         Some(packed) => hand.rows.iter().map(|&row| packed.at(row)).collect(),
         None => vec![&hand.rows],
     };
-    let items: Vec<_> = packed.concat().into_iter().map(|row| rows.item(row)).collect();
+    let mut order = packed.concat();
+    rows.warm(&order);
+    let items: Vec<_> = order.iter().map(|&row| rows.item(row)).collect();
     let mut arrays =
         arrays(rows, &items, &packed, settings, used).map_err(|error| blame(rows, error))?;
 
-    let order: Vec<_> = match &arrays {
-        Arrays::Fairseq(sorted) => sorted.id.iter().map(|&row| row as usize).collect(),
-        _ => packed.concat(),
-    };
+    if let Arrays::Fairseq(sorted) = &arrays {
+        order = sorted.id.iter().map(|&row| row as usize).collect();
+    }
     let id = order.iter().map(|&row| rows.id(row) as i64).collect();
     if let Arrays::Fairseq(batch) = &mut arrays {
         batch.id.clone_from(&id);

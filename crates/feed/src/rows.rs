@@ -31,6 +31,10 @@ impl Rows {
         Item { id: row, source: self.source.at(row), target }
     }
 
+    pub(crate) fn warm(&self, rows: &[usize]) {
+        self.target.iter().chain([&self.source]).for_each(|side| side.warm(rows));
+    }
+
     pub(crate) fn sizes(&self) -> impl Iterator<Item = Size> {
         let mut targets = self.target.as_ref().map(|targets| targets.lengths());
         self.source.lengths().map(move |source| Size {

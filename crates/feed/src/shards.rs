@@ -2,6 +2,7 @@
 //!
 //! Invariant: blocks, and so windows, end at places that follow from the samples alone.
 
+use std::hint::black_box;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fmt, iter};
@@ -18,7 +19,7 @@ use crate::window::{Window, Windows};
 use crate::{Result, Settings, Tally};
 
 /// The most that a worker takes at a time.
-const BLOCK_SAMPLES: usize = 1024;
+const BLOCK_SAMPLES: usize = 512;
 const BLOCK_BYTES: u64 = 256 << 10;
 
 type Step = dyn Fn(Sample) -> stream::Result<Option<Sample>> + Send + Sync;
@@ -127,6 +128,7 @@ impl ShardInput {
         let mut sides = vec![Vec::new(); fields.len()];
         let mut rows = RowsBuilder::new(fields.len(), settings);
         rows.tally.samples = samples.len() as u64;
+        warm(&samples);
         for (id, sample) in (end.tally.samples as usize - samples.len()..).zip(samples) {
             let Some(sample) = self.stepped(sample)? else {
                 rows.tally.filtered += 1;
@@ -153,6 +155,13 @@ impl fmt::Debug for ShardInput {
         let mut fields = formatter.debug_struct("ShardInput");
         fields.field("dataset", &self.dataset).field("fields", &self.fields).finish_non_exhaustive()
     }
+}
+
+/// Another thread read the payloads. In a loop as tight as this, the waits for them overlap.
+fn warm(samples: &[Sample]) {
+    let fields = samples.iter().flat_map(Sample::fields);
+    let places = fields.flat_map(|field| [0, 64, 128, 192].map(|at| field.data().get(at)));
+    black_box(places.flatten().fold(0, |all, byte| all | byte));
 }
 
 /// The stream after a block.

@@ -18,6 +18,7 @@ pub struct Key(SmallVec<[u8; 24]>);
 
 impl Key {
     /// The exact bytes. `Display` replaces those that are not UTF-8.
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
@@ -90,6 +91,7 @@ impl Field {
     }
 
     /// The payload, which shares the buffer that it was read into.
+    #[inline]
     pub fn data(&self) -> &Bytes {
         &self.data
     }
@@ -136,6 +138,7 @@ impl Sample {
     }
 
     /// The fields, in order.
+    #[inline]
     pub fn fields(&self) -> &[Field] {
         &self.fields
     }

@@ -16,7 +16,7 @@ impl Sample {
     ///
     /// If it is absent, or not UTF-8.
     pub fn text(&self, names: &str) -> Result<&str> {
-        self.decode(names, "UTF-8 text", str::from_utf8)
+        self.decode(names, "UTF-8 text", simdutf8::compat::from_utf8)
     }
 
     /// A field as JSON of any type.
