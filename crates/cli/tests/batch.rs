@@ -12,11 +12,12 @@ const TOKENIZER: &str = r#"{
     "version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "WhitespaceSplit"},
     "model": {"type": "WordLevel", "unk_token": "?", "vocab": {"<pad>": 0, "</s>": 1, "?": 2, "a": 3}}
 }"#;
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 7] = [
     ("tokenizer.json", TOKENIZER),
     ("dict.txt", "a 5\n"),
     ("text.en", "a a\na\n"),
     ("text.de", "a\r\na a a\r\n"),
+    ("mac.en", "a a\ra\r"),
     ("short.de", "a\n"),
     ("pairs.jsonl", "{\"txt\": \"a a\", \"de\": \"a\"}\n{\"txt\": \"a\", \"de\": \"a a a\"}\n"),
 ];
@@ -63,6 +64,7 @@ fn indexed_files_text_and_shards_give_the_same_arrays() {
 #[rstest]
 #[case::causal("0.tar --tokenizer .", [2, 3, 0])]
 #[case::packed("0.tar --tokenizer tokenizer.json --pack 2", [3, 5, 0])]
+#[case::packed_ids("--source en --pack 5 --eos-id 9", [2, 5, 0])]
 #[case::seq2seq("0.tar --target de --tokenizer . --format seq2seq --decoder-start-id 0", [2, 7, 0])]
 #[case::skipping("--source en --target de --max-length 3 --too-long skip", [1, 5, 1])]
 #[case::one_rank("--source en --max-sentences 1 --rank 1 --ranks 2", [1, 3, 0])]
@@ -74,6 +76,8 @@ fn flags_shape_the_batches(#[case] args: &str, #[case] want: [u64; 3]) {
 #[rstest]
 #[case::no_data("--json", "required")]
 #[case::no_tokenizer("--source text.en", "give text a --tokenizer")]
+#[case::shard_as_text("--source 0.tar --tokenizer .", "read it as a shard")]
+#[case::old_line_ends("--source mac.en --tokenizer .", "carriage returns")]
 #[case::unequal("--source text.en --target short.de --tokenizer .", "short.de has 1")]
 #[case::too_long("--source en --target de --max-length 3", "sample 1 (line 2): has 4 tokens")]
 #[case::over_an_input("--source en --out en.bin", "would be overwritten")]

@@ -22,7 +22,7 @@ pub enum Error {
     NoSuchSample { sample: usize, len: usize },
     #[error(
         "{source_name} has {source_len} sentences and {target_name} has {target_len}; \
-         give two sides that are aligned line by line"
+         give two sides that are aligned line by line, blank lines included"
     )]
     UnequalSides { source_name: String, source_len: usize, target_name: String, target_len: usize },
     #[error(

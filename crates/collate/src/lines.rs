@@ -7,6 +7,7 @@ use crate::error::cannot_read;
 use crate::{Error, Result};
 
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
+const TAR_MAGIC_AT: usize = 257;
 
 /// Gives each line of a possibly compressed file with its number, and without its line end.
 pub(crate) fn lines(
@@ -37,15 +38,27 @@ fn read_line(
     if limited.read_until(b'\n', &mut bytes).map_err(cannot_read(path))? == 0 {
         return Ok(None);
     }
-    bytes.pop_if(|last| *last == b'\n');
+    let is_ended = bytes.pop_if(|last| *last == b'\n').is_some();
+    if line == 1 && bytes.get(TAR_MAGIC_AT..).is_some_and(is_tar_magic) {
+        return Err(refuse("is the header of a tar file, not text; read it as a shard".into()));
+    }
     if bytes.len() > max_bytes {
         return Err(refuse(format!("is over the limit of {max_bytes} bytes; check the line ends")));
     }
     bytes.pop_if(|last| *last == b'\r');
+    if line == 1 && !is_ended && bytes.contains(&b'\r') {
+        return Err(refuse(
+            "has only carriage returns for line ends; save it with line feeds".into(),
+        ));
+    }
     let mut text = String::from_utf8(bytes)
         .map_err(|error| refuse(format!("{error}; save the file as UTF-8")))?;
     if line == 1 && text.starts_with('\u{feff}') {
         text.remove(0);
     }
     Ok(Some(text))
+}
+
+fn is_tar_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"ustar\0") || bytes.starts_with(b"ustar  \0")
 }

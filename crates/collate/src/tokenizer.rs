@@ -35,10 +35,15 @@ pub fn open_tokenizer(path: impl AsRef<Path>) -> Result<Tokenizer> {
 impl Encode for Tokenizer {
     fn encode(&self, line: &str, ids: &mut Vec<u32>) -> Result<(), EncodeError> {
         let options = EncodeOptions::default().without_padding().without_truncation();
+        // The library allocates several times a line to add the special tokens itself.
+        let options = options.with_add_special_tokens(false);
+        let template = self.get_post_processor().single();
         TOKENS.with_borrow_mut(|tokens| {
             tokens.clear();
             self.encode_into(line, &options, tokens)?;
+            ids.extend(template.prefix.iter().map(|&(token, _)| u32::from(token)));
             ids.extend(tokens.iter().copied().map(u32::from));
+            ids.extend(template.suffix.iter().map(|&(token, _)| u32::from(token)));
             Ok(())
         })
     }

@@ -26,7 +26,7 @@ pub(super) struct Shape {
     /// Which arrays to build [default: causal for one side with a tokenizer, else fairseq]
     #[arg(long)]
     format: Option<Kind>,
-    /// Pack sequences into rows of this width, each ended by the eos
+    /// Pack sequences into rows of this width; each text is ended by the eos
     #[arg(long, value_name = "WIDTH", conflicts_with_all = ["format", "target"])]
     pack: Option<usize>,
     /// The most tokens on either side of a sample [default: as many as fit]
@@ -103,7 +103,7 @@ impl Shape {
                 Some(Action::KeepLast) => TooLong::KeepLast,
                 Some(Action::Split) => TooLong::Split,
             },
-            append_eos: (self.append_eos || self.pack.is_some())
+            append_eos: (self.append_eos || (self.pack.is_some() && tokenizer.is_some()))
                 .then(|| known_eos(eos))
                 .transpose()?,
             source_tag: self.source_tag.map(Tag::Id),
