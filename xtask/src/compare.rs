@@ -6,6 +6,9 @@ use xshell::cmd;
 use crate::python;
 use crate::workspace::{Workspace, cache};
 
+/// A comparison whose name starts so can import the `mlkit` module.
+const NEEDS_WHEEL: &str = "python_";
+
 pub(crate) fn run(workspace: &Workspace, names: &[String]) -> Result<()> {
     let scripts = workspace.files("benches/comparisons/*.py")?;
     let stems = scripts.iter().filter_map(|script| script.file_stem()?.to_str());
@@ -15,8 +18,13 @@ pub(crate) fn run(workspace: &Workspace, names: &[String]) -> Result<()> {
     }
 
     let (sh, python, mlkit) = (&workspace.sh, python::interpreter(workspace)?, workspace.mlkit()?);
+    let (names, scratch) = (if names.is_empty() { &known } else { names }, sh.create_temp_dir()?);
+    if names.iter().any(|name| name.starts_with(NEEDS_WHEEL)) {
+        let wheel = python::wheel(workspace, scratch.path())?;
+        sh.set_var("PYTHONPATH", python::install(workspace, &wheel, scratch.path())?);
+    }
     let _benches = sh.push_dir("benches");
-    for name in if names.is_empty() { &known } else { names } {
+    for name in names {
         let script = cmd!(sh, "{python} -m comparisons.{name}").quiet();
         script.env("MLKIT", &mlkit).env("MLKIT_WORKLOADS", cache()?.join("workloads")).run()?;
     }

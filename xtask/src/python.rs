@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use xshell::cmd;
@@ -30,4 +30,20 @@ pub(crate) fn interpreter(workspace: &Workspace) -> Result<PathBuf> {
         sh.write_file(installed, "")?;
     }
     Ok(python)
+}
+
+/// Builds the Python module's wheel in `folder`, as `pip install` would, and gives its path.
+pub(crate) fn wheel(workspace: &Workspace, folder: &Path) -> Result<PathBuf> {
+    let (sh, python) = (&workspace.sh, interpreter(workspace)?);
+    cmd!(sh, "{python} -m pip wheel --quiet --no-deps --wheel-dir {folder} crates/python").run()?;
+    let is_wheel = |path: &PathBuf| path.extension().is_some_and(|found| found == "whl");
+    sh.read_dir(folder)?.into_iter().find(is_wheel).context("pip built no wheel")
+}
+
+/// Unpacks a wheel in `folder`, and gives what `PYTHONPATH` must be for the environment to see it.
+pub(crate) fn install(workspace: &Workspace, wheel: &Path, folder: &Path) -> Result<PathBuf> {
+    let (python, site) = (interpreter(workspace)?, folder.join("site"));
+    cmd!(workspace.sh, "{python} -m pip install --quiet --no-deps --target {site} {wheel}")
+        .run()?;
+    Ok(site)
 }

@@ -8,7 +8,9 @@ use serde::Deserialize;
 use xshell::{Shell, cmd};
 
 /// Every check selects these, so that cargo picks the same features and reuses the dependencies.
-pub(crate) const EVERYTHING: [&str; 3] = ["--workspace", "--all-features", "--locked"];
+/// The Python module needs Python, and so has checks of its own.
+pub(crate) const EVERYTHING: [&str; 4] =
+    ["--workspace", "--exclude=mlkit-python", "--all-features", "--locked"];
 
 pub(crate) struct Workspace {
     /// Runs commands in `root`.

@@ -20,6 +20,7 @@
 mod container;
 mod error;
 mod input;
+mod interrupt;
 mod output;
 mod parallel;
 pub mod weights;
@@ -27,5 +28,6 @@ pub mod weights;
 pub use container::{Container, FORMAT_VERSION, ModelKind};
 pub use error::{Error, Result};
 pub use input::{MAGIC_SIZE, Reader, decompress, is_compressed, open};
+pub use interrupt::{interruptible, stop_if_interrupted};
 pub use output::OutputFile;
 pub use parallel::{ParallelMap, available_threads, parallel_map, read_ahead};

@@ -7,7 +7,9 @@ use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+
+use crate::interrupt::{POLL_INTERVAL, Watch, stop_if_interrupted};
 
 /// How many results may wait for the consumer, beyond one for each worker.
 const READ_AHEAD: usize = 12;
@@ -63,10 +65,11 @@ fn start<I: Iterator + Send + 'static, T: Send + 'static>(
     let (queue, promises) = bounded(depth);
     let shared = Arc::new((Mutex::new(items.fuse()), work));
     let spawn = |number| {
-        let (shared, queue) = (Arc::clone(&shared), queue.clone());
+        let (shared, queue, watch) = (Arc::clone(&shared), queue.clone(), Watch::for_helper());
         thread::Builder::new()
             .name(format!("mlkit-worker-{number}"))
             .spawn(move || {
+                Watch::adopt(watch);
                 while let Some((item, result)) = claim(&shared.0, &queue) {
                     // A consumer that has left wants no result.
                     let _ = result.send(shared.1(item));
@@ -75,8 +78,18 @@ fn start<I: Iterator + Send + 'static, T: Send + 'static>(
             .expect("the system refused to start a thread")
     };
     let workers = (0..workers).map(spawn).collect();
-    let results = promises.into_iter().map_while(|promise| promise.recv().ok());
+    let results = std::iter::from_fn(move || wait_for(&wait_for(&promises)?));
     ParallelMap { results: Box::new(results), workers }
+}
+
+/// The next message, unless all its senders have gone.
+fn wait_for<T>(receiver: &Receiver<T>) -> Option<T> {
+    loop {
+        match receiver.recv_timeout(POLL_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => stop_if_interrupted(),
+            received => return received.ok(),
+        }
+    }
 }
 
 /// Takes the next item, and with it the next place in the queue of results.
@@ -112,6 +125,7 @@ impl<T> Iterator for ParallelMap<T> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
+        stop_if_interrupted();
         let result = self.results.next();
         // A broken promise is the end of the items, unless a worker panicked.
         if result.is_none()

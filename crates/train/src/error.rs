@@ -57,6 +57,8 @@ pub enum Error {
     TooManyWeights { classes: usize, features: usize, limit: usize },
     #[error("the row is not a struct or map of numbers, text and booleans: {reason}")]
     Row { reason: String },
+    #[error("the matrix {fault}")]
+    Matrix { fault: String },
     #[error("the model has no class `{class}`; {}", known_classes(classes))]
     NoSuchClass { class: String, classes: Vec<String> },
     #[error("the threshold {threshold} is no probability; give one from 0 to 1")]

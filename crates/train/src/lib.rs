@@ -43,6 +43,6 @@ pub use error::{Error, Result};
 pub use files::Files;
 pub use model::{
     CalibrationPoint, ClassCount, ColumnSummary, CsvOptions, Effect, EffectPoint, Explanation,
-    LeftOut, Measure, Method, Model, Prediction, Quality, Role, RowPredictor, Summary,
+    LeftOut, Measure, Method, Model, Prediction, Predictions, Quality, Role, RowPredictor, Summary,
 };
 pub use prepare::DateOrder;

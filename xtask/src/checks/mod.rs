@@ -9,6 +9,7 @@ mod scripts;
 mod shards;
 mod tables;
 mod vw;
+mod wheel;
 
 use anyhow::Result;
 
@@ -40,4 +41,6 @@ pub(crate) const FULL: &[Check] = &[
     ("batches", batches::check),
     ("readback", readback::check),
     ("readme", readme::check),
+    ("wheel-clippy", wheel::clippy),
+    ("wheel", wheel::check),
 ];

@@ -105,7 +105,7 @@ impl From<BadRow> for Error {
 pub enum Place {
     /// A line of text, as an editor counts them.
     Line(u64),
-    /// A row of a Parquet file.
+    /// A row of a Parquet file or of Arrow batches.
     Row(u64),
     /// The name of a [`Record`](super::Record).
     Sample(String),

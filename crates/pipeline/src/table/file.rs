@@ -10,6 +10,7 @@ use super::grid::{Faults, Grid};
 use super::input::Part;
 use super::number::Notation;
 use super::records::Opener;
+use super::typed::Typed;
 use super::{
     DecimalMark, Error, FASTTEXT_LABEL, FASTTEXT_TEXT, Format, Header, Place, Table, json, labelled,
 };
@@ -67,8 +68,7 @@ pub(super) enum Layout {
     JsonLines,
     FastText,
     Records(Opener),
-    #[cfg(feature = "parquet")]
-    Parquet(super::parquet::Footer),
+    Typed(Typed),
 }
 
 /// A file whose layout is known. It holds nothing open.
@@ -88,8 +88,9 @@ impl File {
     ) -> Result<Self, Error> {
         let (layout, names) = if let Some(open) = part.records() {
             (Layout::Records(open), Vec::new())
-        } else if is_parquet(part, settings)? {
-            open_parquet(part)?
+        } else if let Some(typed) = open_typed(part, settings)? {
+            let names = typed.names();
+            (Layout::Typed(typed), names)
         } else {
             let head = Head::read(part, settings)?;
             match settings.format.map_or_else(|| head.format(settings, expected), Ok)? {
@@ -173,17 +174,19 @@ fn is_parquet(part: &Part, settings: &Table) -> Result<bool, Error> {
     Ok(magic.starts_with(b"PAR1") && magic.iter().any(is_binary))
 }
 
-#[cfg(feature = "parquet")]
-fn open_parquet(part: &Part) -> Result<(Layout, Vec<String>), Error> {
-    let footer = super::parquet::Footer::read(part)?;
-    let names = footer.names();
-    Ok((Layout::Parquet(footer), names))
-}
-
-#[cfg(not(feature = "parquet"))]
-fn open_parquet(part: &Part) -> Result<(Layout, Vec<String>), Error> {
-    let (found, advice) = ("Parquet", "build mlkit with its `parquet` feature");
-    Err(Error::Unsupported { file: part.name.to_string(), found, advice })
+fn open_typed(part: &Part, settings: &Table) -> Result<Option<Typed>, Error> {
+    if let Some(batches) = part.batches() {
+        return Ok(Some(Typed::Arrow(batches)));
+    } else if !is_parquet(part, settings)? {
+        return Ok(None);
+    }
+    cfg_select! {
+        feature = "parquet" => { Ok(Some(Typed::Parquet(super::parquet::Footer::read(part)?))) }
+        _ => {{
+            let (found, advice) = ("Parquet", "build mlkit with its `parquet` feature");
+            Err(Error::Unsupported { file: part.name.to_string(), found, advice })
+        }}
+    }
 }
 
 impl Head {

@@ -6,6 +6,10 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use arrow_array::RecordBatch;
+use arrow_schema::ArrowError;
+use itertools::Itertools;
+
 use super::records::Opener;
 use super::{BadRowCount, Error, Records};
 use crate::StepError;
@@ -34,6 +38,24 @@ impl Input {
     /// The content of a file, which messages call `name`.
     pub fn bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
         Self::of([Part { name: name.into(), origin: Arc::new(Origin::Memory(bytes.into())) }])
+    }
+
+    /// Arrow batches, which are read as a Parquet file of them would be, and are not copied. Messages
+    /// call them `name`.
+    ///
+    /// # Errors
+    ///
+    /// If there is no batch, or they differ in their columns.
+    pub fn arrow(name: &str, batches: Vec<RecordBatch>) -> crate::Result<Self> {
+        let columns = |batch: &RecordBatch| {
+            let fields = batch.schema_ref().fields().iter();
+            fields.map(|field| (field.name().clone(), field.data_type().clone())).collect_vec()
+        };
+        if batches.iter().map(columns).all_equal_value().is_err() {
+            let fault = format!("{name} needs one or more batches, all with the same columns");
+            return Err(ArrowError::SchemaError(fault).into());
+        }
+        Ok(Self::of([Part { name: name.into(), origin: Arc::new(Origin::Arrow(batches.into())) }]))
     }
 
     /// Rows in a format of your own, which messages call `name`. Each call of `open` must give the
@@ -85,6 +107,7 @@ pub(super) struct Part {
 enum Origin {
     Memory(Vec<u8>),
     Records(Opener),
+    Arrow(Arc<[RecordBatch]>),
     Path { path: PathBuf, spool: Mutex<Option<Spool>> },
 }
 
@@ -97,6 +120,10 @@ impl Part {
 
     pub(super) fn records(&self) -> Option<Opener> {
         if let Origin::Records(open) = &*self.origin { Some(Arc::clone(open)) } else { None }
+    }
+
+    pub(super) fn batches(&self) -> Option<Arc<[RecordBatch]>> {
+        if let Origin::Arrow(batches) = &*self.origin { Some(Arc::clone(batches)) } else { None }
     }
 
     /// The bytes from `position` on, as they are stored.
@@ -197,7 +224,7 @@ impl Read for Replay {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &*self.origin {
             _ if buffer.is_empty() => 0,
-            Origin::Records(_) => 0,
+            Origin::Records(_) | Origin::Arrow(_) => 0,
             Origin::Memory(bytes) => {
                 bytes.get(self.position as usize..).unwrap_or_default().read(buffer)?
             }

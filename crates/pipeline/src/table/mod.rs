@@ -43,6 +43,7 @@ mod settings;
 mod skim;
 mod survey;
 mod tally;
+mod typed;
 
 pub use self::error::{BadRow, Error, Fault, Place};
 pub use self::input::Input;

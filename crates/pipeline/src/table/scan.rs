@@ -21,6 +21,7 @@ use super::loader::Field;
 use super::number::Reading;
 use super::records::{self, RecordBlock};
 use super::tally::Tally;
+use super::typed::{Converted, Decoded, convert};
 use super::{BadRow, BadRowCount, BadRows, Error, Fault, Input, Place, columns, labelled};
 use crate::data::new_batch;
 use crate::{Kind, Result, Scan, Source, Tasks, task};
@@ -69,8 +70,7 @@ struct Reader {
 enum Piece {
     Text(Block),
     Records(RecordBlock),
-    #[cfg(feature = "parquet")]
-    Decoded(super::parquet::Decoded),
+    Decoded(Decoded),
 }
 
 /// The columns of a piece, before its bad rows are dealt with.
@@ -116,8 +116,7 @@ impl Job {
         let (batch, bad_rows) = match &self.piece {
             Piece::Text(block) => self.reader.text_batch(block, needed)?,
             Piece::Records(block) => self.reader.records_batch(block)?,
-            #[cfg(feature = "parquet")]
-            Piece::Decoded(decoded) => self.reader.parquet_batch(decoded)?,
+            Piece::Decoded(decoded) => self.reader.typed_batch(decoded)?,
         };
         self.reader.plan.tally.report(self.number, bad_rows);
         Ok(batch)
@@ -186,14 +185,12 @@ impl Reader {
         Self { plan: Arc::clone(plan), file: Arc::clone(&bound.file), places, keys }
     }
 
-    #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
     fn pieces(
         &self,
         threads: NonZeroUsize,
     ) -> Result<Box<dyn Iterator<Item = Result<Piece, Error>> + Send>, Error> {
-        #[cfg(feature = "parquet")]
-        if let Layout::Parquet(footer) = &self.file.layout {
-            return Ok(Box::new(footer.decode(&self.places, threads)?.map_ok(Piece::Decoded)));
+        if let Layout::Typed(typed) = &self.file.layout {
+            return Ok(Box::new(typed.decode(&self.places, threads)?.map_ok(Piece::Decoded)));
         }
         if let Layout::Records(open) = &self.file.layout {
             return Ok(Box::new(records::blocks(open)?.map_ok(Piece::Records)));
@@ -244,12 +241,7 @@ impl Reader {
         self.finish(draft, |row| records::locate(&*block[row]))
     }
 
-    #[cfg(feature = "parquet")]
-    fn parquet_batch(
-        &self,
-        decoded: &super::parquet::Decoded,
-    ) -> Result<(RecordBatch, BadRowCount)> {
-        use super::parquet::{Converted, convert};
+    fn typed_batch(&self, decoded: &Decoded) -> Result<(RecordBatch, BadRowCount)> {
         let mut draft = Draft { rows: decoded.rows, ..Draft::default() };
         for (field, array) in self.fields().zip(&decoded.columns) {
             match convert(array, field.kind)? {

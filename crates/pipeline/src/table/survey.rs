@@ -188,11 +188,8 @@ impl Survey {
     ) -> Result<(), Error> {
         match (&file.layout, found) {
             (_, Some(found)) => self.merge(found, places),
-            // Its schema, not its cells, makes a Parquet column text, so no scan could tell later.
-            #[cfg(feature = "parquet")]
-            (Layout::Parquet(footer), _) => {
-                self.merge(footer.survey(file.settings.threads)?, places)
-            }
+            // Its schema, not its cells, makes a typed column text, so no scan could tell later.
+            (Layout::Typed(typed), _) => self.merge(typed.survey(file.settings.threads)?, places),
             _ if self.has_seen_enough() => self.saw_all = false,
             _ => {
                 for found in over_blocks(file, delimited_block)? {

@@ -24,7 +24,8 @@ pub enum Task {
 }
 
 /// How a column is to be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ColumnType {
     /// As a quantity.
     Number,

@@ -9,15 +9,12 @@ use arrow_select::concat::concat_batches;
 use itertools::Itertools;
 use mlkit_files::parallel_map;
 use mlkit_pipeline::prelude::*;
-use mlkit_pipeline::table::BadRows;
-use mlkit_pipeline::{Accept, Batches, Column, Kind, Rows, Value, with_rows};
+use mlkit_pipeline::{Batches, Column, Kind, Rows, Value};
 
 use super::explain::{Buffers, Explainer};
-use crate::auto::FEATURES;
-use crate::step::{LIKELY, PREDICTION, PROBABILITIES, Predictor, Target};
+use super::scored::{marking, with_scored_rows};
+use crate::step::{LIKELY, PREDICTION, Predictor, Target};
 use crate::{Error, Explanation, Files, Model, Result};
-
-const BAD_ROW: &str = "mlkit.bad_row";
 
 /// What to write beside each prediction.
 #[derive(Clone, Debug)]
@@ -66,16 +63,7 @@ impl Model {
         options: &CsvOptions,
         mut out: impl Write,
     ) -> Result<u64> {
-        let marking = || BadRows::Mark(BAD_ROW.to_owned());
-        let data = self.load_with(files, [], marking())?;
-        let has_classes = !self.classes().is_empty();
-        let columns = [
-            Some(PREDICTION),
-            has_classes.then_some(PROBABILITIES),
-            options.explains.then_some(FEATURES),
-            data.shape().names().contains(&BAD_ROW).then_some(BAD_ROW),
-        ];
-        let scored = self.chain.transform_columns(&data, columns.into_iter().flatten())?;
+        let scored = self.scored(files, options.explains)?;
 
         // Kept columns are read again as text, so that they come out as they went in.
         let kept = options.keep.iter().map(|name| Column::new(name, Kind::Text)).collect();
@@ -99,7 +87,7 @@ impl Model {
         let mut rows = 0;
         // The header waits for the first lines, so that an early fault leaves the output empty.
         for lines in
-            parallel_map(batches, data.threads().get() - 1, work).chain([Ok((0, Vec::new()))])
+            parallel_map(batches, scored.threads().get() - 1, work).chain([Ok((0, Vec::new()))])
         {
             let (count, lines) = lines?;
             header
@@ -181,24 +169,20 @@ impl Format {
     }
 
     fn lines(&self, scored: &RecordBatch, kept: Option<&RecordBatch>) -> Result<Vec<u8>> {
-        let bad = scored.column_by_name(BAD_ROW).map(|marks| marks.as_boolean());
         let kept = kept
             .iter()
             .flat_map(|kept| &kept.columns()[..self.keep.len()])
             .map(|cells| cells.as_string::<i32>())
             .collect_vec();
         let (mut line, mut buffers) = Default::default();
-        let scored = scored
-            .project(&(0..scored.num_columns() - usize::from(bad.is_some())).collect_vec())
-            .map_err(mlkit_pipeline::Error::from)?;
-        with_rows(&scored, Accept::Any, |rows| {
+        with_scored_rows(scored, |rows, is_bad| {
             for row in 0..rows.len() {
                 kept.iter().for_each(|cells| {
                     Line::text(&mut line, if cells.is_valid(row) { cells.value(row) } else { "" })
                 });
                 let start = line.0.len();
                 self.cells(rows, row, &mut line, &mut buffers)?;
-                let is_bad = bad.is_some_and(|bad| bad.value(row));
+                let is_bad = is_bad(row);
                 if is_bad {
                     line.0.truncate(start);
                     (0..self.cell_count()).for_each(|_| line.text(""));
@@ -206,7 +190,7 @@ impl Format {
                 line.end(is_bad && kept.len() + self.cell_count() == 1);
             }
             Ok(line.0)
-        })?
+        })
     }
 
     fn cell_count(&self) -> usize {

@@ -7,7 +7,9 @@ mod evaluation;
 mod explain;
 mod leaks;
 mod multilabel;
+mod predictions;
 mod row;
+mod scored;
 mod summary;
 
 use std::path::Path;
@@ -17,7 +19,7 @@ use mlkit_files::{Container, ModelKind};
 use mlkit_pipeline::prelude::*;
 use mlkit_pipeline::steps::{Categories, Encoded, IndexToLabel};
 use mlkit_pipeline::table::{BadRows, TableLoader};
-use mlkit_pipeline::{Data, EstimatorChain, TransformerChain};
+use mlkit_pipeline::{Data, EstimatorChain, Kind, TransformerChain};
 
 pub use self::csv::CsvOptions;
 pub use self::curves::CalibrationPoint;
@@ -26,6 +28,7 @@ pub(crate) use self::evaluation::Evaluation;
 pub use self::evaluation::{Measure, Quality};
 pub(crate) use self::explain::Explainer;
 pub use self::explain::Explanation;
+pub use self::predictions::Predictions;
 pub use self::row::{Prediction, RowPredictor};
 pub use self::summary::{
     ClassCount, ColumnSummary, Effect, EffectPoint, LeftOut, Method, Role, Summary,
@@ -109,6 +112,12 @@ impl Model {
     /// The names of the classes, in the order of their probabilities. A regression has none.
     pub fn classes(&self) -> &[String] {
         self.chain.last().classes()
+    }
+
+    /// Whether the label was read as numbers, which the names of any classes then spell.
+    pub fn label_is_number(&self) -> bool {
+        let label = self.loader.select([&self.summary.label]).and_then(|label| label.shape());
+        label.is_ok_and(|label| label.columns()[0].kind == Kind::Number)
     }
 
     /// The columns that a prediction depends on.

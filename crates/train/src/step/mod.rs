@@ -25,6 +25,7 @@
 
 mod batch;
 mod each_label;
+mod incremental;
 mod labelled;
 mod online;
 mod predictor;
@@ -37,6 +38,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::batch::BatchTrainer;
 pub(crate) use self::batch::terms_of;
+pub use self::incremental::{Incremental, Matrix};
 pub(crate) use self::labelled::{Labelled, Which, checked_weight, mean_weight};
 pub(crate) use self::online::Online;
 pub use self::online::OnlineTrainer;

@@ -2,7 +2,7 @@ use mlkit_learner::batch::Objective;
 use mlkit_learner::{Clip, LinearSettings, Loss, UpdateRule};
 use mlkit_pipeline::{Estimator, Fitting, Plan, Shape, StepError};
 
-use super::{Columns, Labelled, Predictor, Stack, Which};
+use super::{Columns, Labelled, Predictor, Stack, Target, Which};
 use crate::{Error, Result, Task};
 
 /// The most weights that the classes may have between them. Each takes 8 bytes while it learns.
@@ -79,6 +79,15 @@ impl Estimator for OnlineTrainer {
     }
 }
 
+/// The size of a table with a weight for each feature and the intercept, in each of a target's scores.
+pub(super) fn table_bits(features: usize, target: &Target) -> Result<u32> {
+    let classes = target.objective().outputs();
+    if features.saturating_mul(classes) > MOST_WEIGHTS {
+        return Err(Error::TooManyWeights { classes, features, limit: MOST_WEIGHTS });
+    }
+    Ok(LinearSettings::bits_for(features + 1, classes))
+}
+
 /// The online learner, between two passes.
 #[derive(Clone, Debug)]
 pub(crate) struct Online {
@@ -89,12 +98,8 @@ pub(crate) struct Online {
 impl Online {
     pub(crate) fn new(labelled: &Labelled, learning_rate: f32, seed: u64) -> Result<Self> {
         let (objective, features) = (labelled.target.objective(), labelled.features.size);
-        let classes = objective.outputs();
-        if features.saturating_mul(classes) > MOST_WEIGHTS {
-            return Err(Error::TooManyWeights { classes, features, limit: MOST_WEIGHTS });
-        }
         let settings = LinearSettings {
-            bits: LinearSettings::bits_for(features + 1, classes),
+            bits: table_bits(features, &labelled.target)?,
             intercept: Some(features as u32),
             loss: if objective == Objective::Squared { Loss::Squared } else { Loss::Logistic },
             clip: Clip::Off,

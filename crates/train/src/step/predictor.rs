@@ -61,24 +61,29 @@ impl Predictor {
         let head: Head = container.json(SECTION)?;
         Ok(Self { stack: Arc::new(Stack::from_container(&head.target, &container)?), head })
     }
+}
 
-    /// Writes the probability of each class, and gives the likeliest.
-    #[inline]
-    fn classify(&self, scores: &[f32], probabilities: &mut Vec<f32>) -> u32 {
-        probabilities.clear();
-        probabilities.extend((scores.len() < self.classes().len()).then_some(0.0));
-        probabilities.extend(scores.iter().map(|score| score * self.head.sharpness));
-        let best = first_highest(probabilities);
-        if self.head.target.is_multilabel() {
-            probabilities.iter_mut().for_each(|score| *score = (1.0 + (-*score).exp()).recip());
-            return best as u32;
-        }
-        let top = probabilities[best];
-        probabilities.iter_mut().for_each(|score| *score = (*score - top).exp());
-        let sum: f32 = probabilities.iter().sum();
-        probabilities.iter_mut().for_each(|odds| *odds /= sum);
-        best as u32
+/// Writes the probability of each class, and gives the likeliest.
+#[inline]
+pub(super) fn classify(
+    target: &Target,
+    sharpness: f32,
+    scores: &[f32],
+    probabilities: &mut Vec<f32>,
+) -> u32 {
+    probabilities.clear();
+    probabilities.extend((scores.len() < target.classes().len()).then_some(0.0));
+    probabilities.extend(scores.iter().map(|score| score * sharpness));
+    let best = first_highest(probabilities);
+    if target.is_multilabel() {
+        probabilities.iter_mut().for_each(|score| *score = (1.0 + (-*score).exp()).recip());
+        return best as u32;
     }
+    let top = probabilities[best];
+    probabilities.iter_mut().for_each(|score| *score = (*score - top).exp());
+    let sum: f32 = probabilities.iter().sum();
+    probabilities.iter_mut().for_each(|odds| *odds /= sum);
+    best as u32
 }
 
 /// The position of the highest score, and of equal ones the first.
@@ -103,7 +108,12 @@ impl Transformer for Predictor {
             if let Target::Number(scaling) = self.head.target {
                 columns[0].push(scaling.undo(scores[0].into()));
             } else {
-                columns[0].push(Value::Key(self.classify(scores, probabilities)));
+                columns[0].push(Value::Key(classify(
+                    &self.head.target,
+                    self.head.sharpness,
+                    scores,
+                    probabilities,
+                )));
                 columns[1].push(Value::Vector(probabilities));
             }
         }

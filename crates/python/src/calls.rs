@@ -1,0 +1,52 @@
+//! The two ways in which Python calls into Rust, and the plain values that cross as JSON.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Failure, Result};
+
+thread_local! {
+    /// What a signal's handler raised.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Runs short work with the GIL held. A panic becomes an exception.
+pub(crate) fn held<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
+    Ok(catch_unwind(AssertUnwindSafe(work)).map_err(Failure::panic)??)
+}
+
+/// Runs work without the GIL, until it ends or a signal's handler raises, as Ctrl-C's does. Whatever
+/// the work was changing must then not be used again.
+pub(crate) fn released<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    let outcome = held(|| py.detach(|| mlkit::files::interruptible(has_raised, work).transpose()));
+    let raised = RAISED.take();
+    raised.map_or_else(|| outcome?.ok_or_else(|| PyKeyboardInterrupt::new_err(())), Err)
+}
+
+fn has_raised() -> bool {
+    let raised = Python::attach(|py| py.check_signals());
+    raised.map_err(|error| RAISED.set(Some(error))).is_err()
+}
+
+/// A value as dictionaries, lists, strings and numbers.
+pub(crate) fn to_plain<'py>(
+    py: Python<'py>,
+    value: &impl Serialize,
+) -> PyResult<Bound<'py, PyAny>> {
+    let json = serde_json::to_string(value).map_err(Failure::from)?;
+    py.import("json")?.call_method1("loads", (json,))
+}
+
+/// The inverse of [`to_plain`].
+pub(crate) fn from_plain<T: DeserializeOwned>(value: &Bound<'_, PyAny>) -> PyResult<T> {
+    let json: String = value.py().import("json")?.call_method1("dumps", (value,))?.extract()?;
+    Ok(serde_json::from_str(&json).map_err(Failure::setting)?)
+}

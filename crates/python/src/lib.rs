@@ -1,0 +1,22 @@
+//! The native part of the `mlkit` Python module. It translates values and errors, and holds no logic.
+
+mod calls;
+mod error;
+mod train;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the `mlkit` command, and gives its exit status.
+#[pyfunction]
+fn command(py: Python<'_>, words: Vec<OsString>) -> PyResult<u8> {
+    calls::released(py, || Ok(mlkit_cli::run(words)))
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(command, module)?)?;
+    train::register(module)
+}

@@ -1,0 +1,32 @@
+//! The Python module, as its users install it.
+
+use anyhow::{Context, Result};
+use xshell::cmd;
+
+use crate::python;
+use crate::workspace::Workspace;
+
+pub(super) fn clippy(workspace: &Workspace) -> Result<()> {
+    let clippy =
+        cmd!(workspace.sh, "cargo clippy --locked --package mlkit-python -- --deny warnings");
+    Ok(clippy.env("PYO3_PYTHON", python::interpreter(workspace)?).run()?)
+}
+
+/// The wheel works in an environment that has nothing else, and passes its tests.
+pub(super) fn check(workspace: &Workspace) -> Result<()> {
+    let (sh, scratch) = (&workspace.sh, workspace.sh.create_temp_dir()?);
+    let (wheel, clean) = (python::wheel(workspace, scratch.path())?, scratch.path().join("clean"));
+    cmd!(sh, "python3 -m venv {clean}").run()?;
+    cmd!(sh, "{clean}/bin/python -m pip install --quiet {wheel}").run()?;
+    cmd!(sh, "{clean}/bin/mlkit --version").run()?;
+    let readme = sh.read_file("README.md")?;
+    let example = readme.split("```python").nth(1).and_then(|rest| rest.split("```").next());
+    cmd!(sh, "{clean}/bin/python -I -")
+        .stdin(example.context("the README has no Python")?)
+        .run()?;
+
+    let (python, site) =
+        (python::interpreter(workspace)?, python::install(workspace, &wheel, scratch.path())?);
+    let tests = cmd!(sh, "{python} -m pytest --quiet -p no:cacheprovider crates/python");
+    Ok(tests.env("PYTHONPATH", site).env("MLKIT_CORPUS", workspace.corpus("")?).run()?)
+}
