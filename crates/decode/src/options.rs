@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 /// When to delete the spaces before `.`, `?`, `!`, `,` and English contractions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[doc(alias = "clean_up_tokenization_spaces")]
 pub enum CleanUp {
     /// Only for WordPiece, whose ids hold no spaces. Elsewhere it damages code and French.

@@ -16,7 +16,8 @@ thread_local! {
 }
 
 /// What a thread knows of the work that it is part of.
-pub(crate) struct Watch {
+#[derive(Clone)]
+struct Watch {
     is_stopped: Arc<AtomicBool>,
     /// Only the thread that started the work asks.
     poll: Option<(fn() -> bool, Instant)>,
@@ -50,34 +51,35 @@ pub fn interruptible<T>(should_stop: fn() -> bool, work: impl FnOnce() -> T) -> 
 /// Ends [`interruptible`] work here if it is to stop. [`parallel_map`](crate::parallel_map) calls this
 /// for each item, and a long loop without one should too.
 pub fn stop_if_interrupted() {
-    let Some((is_stopped, due)) = WATCH.with_borrow_mut(|watch| {
-        let Watch { is_stopped, poll } = watch.as_mut()?;
-        let due = poll.as_mut().filter(|(_, last)| last.elapsed() >= POLL_INTERVAL);
-        let due = due.map(|(should_stop, last)| {
-            *last = Instant::now();
-            (*should_stop, Arc::clone(is_stopped))
-        });
-        Some((is_stopped.load(Ordering::Relaxed), due))
-    }) else {
-        return;
-    };
     // Asked outside the borrow, as the answer may run other interruptible work.
-    let is_new = due.filter(|(should_stop, _)| !is_stopped && should_stop());
-    is_new.iter().for_each(|(_, flag)| flag.store(true, Ordering::Relaxed));
-    if (is_stopped || is_new.is_some()) && !std::thread::panicking() {
+    let asked = WATCH.with_borrow_mut(|watch| watch.as_mut()?.due()).is_some_and(|ask| ask());
+    let is_stopped = WATCH.with_borrow(|watch| watch.as_ref().is_some_and(|it| it.note(asked)));
+    if is_stopped && !std::thread::panicking() {
         resume_unwind(Box::new(Interrupted));
     }
 }
 
+/// Wraps work for a new thread, so that it stops when this thread's does.
+pub fn sharing_interrupts<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    let watch = WATCH.with_borrow(Clone::clone).map(|watch| Watch { poll: None, ..watch });
+    move || {
+        WATCH.set(watch);
+        work()
+    }
+}
+
 impl Watch {
-    /// That of a thread which helps this one, if this one is watched.
-    pub(crate) fn for_helper() -> Option<Self> {
-        WATCH.with_borrow(|watch| {
-            Some(Self { is_stopped: Arc::clone(&watch.as_ref()?.is_stopped), poll: None })
-        })
+    fn due(&mut self) -> Option<fn() -> bool> {
+        let (ask, last) = self.poll.as_mut().filter(|(_, last)| last.elapsed() >= POLL_INTERVAL)?;
+        *last = Instant::now();
+        Some(*ask)
     }
 
-    pub(crate) fn adopt(watch: Option<Self>) {
-        WATCH.set(watch);
+    /// Takes in an answer, and gives whether the work is to stop.
+    fn note(&self, must_stop: bool) -> bool {
+        if must_stop {
+            self.is_stopped.store(true, Ordering::Relaxed);
+        }
+        self.is_stopped.load(Ordering::Relaxed)
     }
 }

@@ -28,6 +28,6 @@ pub mod weights;
 pub use container::{Container, FORMAT_VERSION, ModelKind};
 pub use error::{Error, Result};
 pub use input::{MAGIC_SIZE, Reader, decompress, is_compressed, open};
-pub use interrupt::{interruptible, stop_if_interrupted};
+pub use interrupt::{interruptible, sharing_interrupts, stop_if_interrupted};
 pub use output::OutputFile;
 pub use parallel::{ParallelMap, available_threads, parallel_map, read_ahead};

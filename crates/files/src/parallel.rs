@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
-use crate::interrupt::{POLL_INTERVAL, Watch, stop_if_interrupted};
+use crate::interrupt::{POLL_INTERVAL, sharing_interrupts, stop_if_interrupted};
 
 /// How many results may wait for the consumer, beyond one for each worker.
 const READ_AHEAD: usize = 12;
@@ -65,16 +65,15 @@ fn start<I: Iterator + Send + 'static, T: Send + 'static>(
     let (queue, promises) = bounded(depth);
     let shared = Arc::new((Mutex::new(items.fuse()), work));
     let spawn = |number| {
-        let (shared, queue, watch) = (Arc::clone(&shared), queue.clone(), Watch::for_helper());
+        let (shared, queue) = (Arc::clone(&shared), queue.clone());
         thread::Builder::new()
             .name(format!("mlkit-worker-{number}"))
-            .spawn(move || {
-                Watch::adopt(watch);
+            .spawn(sharing_interrupts(move || {
                 while let Some((item, result)) = claim(&shared.0, &queue) {
                     // A consumer that has left wants no result.
                     let _ = result.send(shared.1(item));
                 }
-            })
+            }))
             .expect("the system refused to start a thread")
     };
     let workers = (0..workers).map(spawn).collect();

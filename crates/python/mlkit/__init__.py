@@ -1,6 +1,8 @@
 """The CPU side of machine learning."""
 
-from mlkit._native import __version__
+from mlkit._decoding import Decoder, decode
+from mlkit._native import DecodeStream, Score, __version__
+from mlkit._scoring import score
 from mlkit._tables import Table
 from mlkit._training import Explanation, Model, load, train
 from mlkit.errors import (
@@ -15,6 +17,8 @@ from mlkit.errors import (
 
 __all__ = [
     "DataError",
+    "DecodeStream",
+    "Decoder",
     "Error",
     "Explanation",
     "FileError",
@@ -22,9 +26,12 @@ __all__ = [
     "MissingFileError",
     "Model",
     "ModelError",
+    "Score",
     "SettingError",
     "Table",
     "__version__",
+    "decode",
     "load",
+    "score",
     "train",
 ]

@@ -1,4 +1,4 @@
-//! The two ways in which Python calls into Rust, and the plain values that cross as JSON.
+//! The ways in which Python calls into Rust, and the plain values that cross as JSON.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -29,6 +29,21 @@ pub(crate) fn released<T: Send>(
     let outcome = held(|| py.detach(|| mlkit::files::interruptible(has_raised, work).transpose()));
     let raised = RAISED.take();
     raised.map_or_else(|| outcome?.ok_or_else(|| PyKeyboardInterrupt::new_err(())), Err)
+}
+
+/// Keeps the GIL for work on fewer bytes or ids than it takes to be worth waiting for it again.
+pub(crate) fn sized<T: Send>(
+    py: Python<'_>,
+    size: usize,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    const SMALL: usize = 4096;
+    if size < SMALL { held(work) } else { released(py, work) }
+}
+
+/// Says what was left out, at the line that called the module.
+pub(crate) fn warn(py: Python<'_>, message: String) -> PyResult<()> {
+    py.import("warnings")?.call_method1("warn", (message, py.None(), 2)).map(drop)
 }
 
 fn has_raised() -> bool {

@@ -1,7 +1,9 @@
 //! The native part of the `mlkit` Python module. It translates values and errors, and holds no logic.
 
 mod calls;
+mod decode;
 mod error;
+mod score;
 mod train;
 
 use std::ffi::OsString;
@@ -18,5 +20,9 @@ fn command(py: Python<'_>, words: Vec<OsString>) -> PyResult<u8> {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_class::<decode::Decoder>()?;
+    module.add_class::<decode::Stream>()?;
+    module.add_class::<score::Scorer>()?;
+    module.add_class::<score::Score>()?;
     train::register(module)
 }

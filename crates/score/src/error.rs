@@ -10,6 +10,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("there is no {kind} `{name}`; choose one of {}", known.join(", "))]
     UnknownName { kind: &'static str, name: String, known: Vec<&'static str> },
+    #[error("{0}")]
+    UnusedSetting(&'static str),
     #[error("there is nothing to score; give at least one hypothesis")]
     Empty,
     #[error("segment {segment} has no reference; give each hypothesis at least one")]

@@ -32,6 +32,7 @@ mod rouge;
 mod score;
 mod scorer;
 mod segments;
+mod settings;
 mod statistics;
 mod text;
 
@@ -44,4 +45,5 @@ pub use rouge::{Rouge, RougeKind, RougeTokenizer};
 pub use score::{Details, Score, Signature};
 pub use scorer::Scorer;
 pub use segments::{Bootstrap, Comparison, Interval, Segments};
+pub use settings::Settings;
 pub use statistics::Statistics;

@@ -9,6 +9,9 @@ use crate::{Error, Metric, Result, Score, Segments, Statistics};
 /// Fewer bytes of hypotheses than this do not pay for starting a thread.
 const BYTES_PER_THREAD: usize = 1 << 15;
 
+/// Looking at the clock for each short segment would show in the time.
+const SEGMENTS_BETWEEN_STOPS: usize = 16;
+
 /// Scores lists of texts with one metric.
 ///
 /// References come in sets, as from files: a set has one reference for each hypothesis. Where
@@ -65,6 +68,21 @@ impl Scorer {
         hypotheses: &[impl AsRef<str> + Sync],
         reference_sets: &[impl AsRef<[R]> + Sync],
     ) -> Result<Segments> {
+        self.segments_with(hypotheses, reference_sets, |reference| [reference.as_ref()])
+    }
+
+    /// As [`segments`](Self::segments), where an item of a set stands for the references that `texts`
+    /// gives, however many.
+    ///
+    /// # Errors
+    ///
+    /// As [`segments`](Self::segments).
+    pub fn segments_with<'a, R: Sync + 'a, Texts: IntoIterator<Item = &'a str>>(
+        &self,
+        hypotheses: &[impl AsRef<str> + Sync],
+        reference_sets: &'a [impl AsRef<[R]> + Sync],
+        texts: impl Fn(&'a R) -> Texts + Sync,
+    ) -> Result<Segments> {
         let (count, mut lengths) =
             (hypotheses.len(), reference_sets.iter().map(|set| set.as_ref().len()).enumerate());
         if let Some((set, references)) = lengths.find(|&(_, length)| length != count) {
@@ -79,8 +97,12 @@ impl Scorer {
             let (mut segments, mut references) = (Segments::new(self.metric), Vec::new());
             let range = count * part / threads..count * (part + 1) / threads;
             for (index, hypothesis) in range.clone().zip(&hypotheses[range.clone()]) {
+                if index % SEGMENTS_BETWEEN_STOPS == 0 {
+                    mlkit_files::stop_if_interrupted();
+                }
                 references.clear();
-                references.extend(reference_sets.iter().map(|set| set.as_ref()[index].as_ref()));
+                references
+                    .extend(reference_sets.iter().flat_map(|set| texts(&set.as_ref()[index])));
                 segments
                     .add(hypothesis.as_ref(), &references)
                     .map_err(|error| error.after(range.start as u64))?;
@@ -88,7 +110,9 @@ impl Scorer {
             Ok(segments)
         };
         thread::scope(|scope| {
-            let others: Vec<_> = (1..threads).map(|part| scope.spawn(move || work(part))).collect();
+            let others: Vec<_> = (1..threads)
+                .map(|part| scope.spawn(mlkit_files::sharing_interrupts(move || work(part))))
+                .collect();
             let mut segments = work(0)?;
             for other in others {
                 segments.merge(&other.join().unwrap_or_else(|panic| resume_unwind(panic))?)?;

@@ -8,7 +8,7 @@ use crate::metric::Segment;
 use crate::{Error, Metric, Result, Score, Statistics};
 
 /// The [`Statistics`] of each segment of a corpus, in order. They take up to 200 bytes a segment.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Segments {
     total: Statistics,
     rows: Vec<u64>,

@@ -112,8 +112,7 @@ struct Report {
 
 impl Score {
     pub(crate) fn run(self) -> Result<()> {
-        self.settings.check_used(&self.metric);
-        let metrics = self.metric.iter().map(|&metric| self.settings.apply(metric)).collect_vec();
+        let metrics = self.settings.apply(&self.metric);
         if self.by_sentence {
             return self.print_sentences(&metrics);
         }
@@ -197,34 +196,12 @@ impl Score {
 }
 
 impl Settings {
-    fn apply(&self, metric: Metric) -> Metric {
-        match metric {
-            Metric::Bleu(bleu) => {
-                let bleu = bleu.tokenizer(self.tokenize).lowercase(self.lowercase);
-                bleu.smoothing(self.smooth.unwrap_or_default()).into()
-            }
-            Metric::Chrf(chrf) => chrf.lowercase(self.lowercase).into(),
-            Metric::Rouge(rouge) => {
-                let rouge =
-                    self.rouge_tokenize.map_or(rouge, |tokenizer| rouge.tokenizer(tokenizer));
-                rouge.stem(self.stem).into()
-            }
-            metric => metric,
-        }
-    }
-
-    /// A setting that no metric takes would pass for having had its effect.
-    fn check_used(&self, metrics: &[Metric]) {
-        let has_bleu = metrics.iter().any(|metric| matches!(metric, Metric::Bleu(_)));
-        let has_rouge = metrics.iter().any(|metric| matches!(metric, Metric::Rouge(_)));
-        let message = if !has_bleu && (self.tokenize.is_some() || self.smooth.is_some()) {
-            "`--tokenize` and `--smooth` are for BLEU; ROUGE has `--rouge-tokenize`\n"
-        } else if !has_rouge && (self.rouge_tokenize.is_some() || self.stem) {
-            "`--rouge-tokenize` and `--stem` are for ROUGE and `scrolls`\n"
-        } else {
-            return;
-        };
-        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+    fn apply(&self, metrics: &[Metric]) -> Vec<Metric> {
+        let Self { tokenize, smooth, lowercase, rouge_tokenize, stem } = *self;
+        let settings = score::Settings { tokenize, smooth, lowercase, rouge_tokenize, stem };
+        settings.apply(metrics).unwrap_or_else(|unused| {
+            clap::Error::raw(ErrorKind::ArgumentConflict, format!("{unused}\n")).exit()
+        })
     }
 }
 

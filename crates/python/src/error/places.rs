@@ -247,15 +247,25 @@ impl Diagnosis {
     }
 
     fn decode(&mut self, error: &decode::Error) {
-        if let decode::Error::File(error) = error {
-            self.files(error);
+        use decode::Error::*;
+        if let Some(place) = error.place() {
+            (self.place.sample, self.place.row) =
+                (place.key.clone(), place.row.map(|row| row as u64));
+        }
+        match error {
+            NotFound { .. } | NoTokenizerFile { .. } | Offline { .. } => {
+                self.class = Class::MissingFile
+            }
+            Refused { .. } | Download { .. } => self.class = Class::File,
+            File(error) => self.files(error),
+            _ => {}
         }
     }
 
     fn score(&mut self, error: &score::Error) {
         use score::Error::*;
         match error {
-            UnknownName { .. } | ChooseTokenizer { .. } | BadLevel { .. } => {
+            UnknownName { .. } | UnusedSetting(_) | ChooseTokenizer { .. } | BadLevel { .. } => {
                 self.class = Class::Setting;
             }
             NoReference { segment } | TooLong { segment, .. } => self.place.row = Some(*segment),

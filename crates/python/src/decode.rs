@@ -1,0 +1,234 @@
+//! Token ids, as lists or arrays, into text.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use mlkit::decode::indexmap::IndexMap;
+use mlkit::decode::{self, CleanUp, Decoded, Entry, Id, Options, Texts, Tokenizer};
+use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::{IntoPyObjectExt, intern};
+use serde::Deserialize;
+
+use crate::calls::{from_plain, held, released, sized, warn};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    preset: Option<Preset>,
+    clean_up: Option<CleanUp>,
+    skip_special_tokens: bool,
+    strip: bool,
+    ignore_pad_token_for_loss: bool,
+    pad_id: Option<u32>,
+    strict: bool,
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Preset {
+    Scrolls,
+}
+
+impl From<Settings> for Options {
+    fn from(settings: Settings) -> Self {
+        let preset = settings.preset.map_or_else(Self::default, |Preset::Scrolls| Self::scrolls());
+        (settings.clean_up.into_iter().fold(preset, Self::clean_up))
+            .skip_special_tokens(settings.skip_special_tokens)
+            .strip(settings.strip)
+            .ignore_pad_token_for_loss(settings.ignore_pad_token_for_loss)
+            .pad_id(settings.pad_id)
+            .strict(settings.strict)
+            .threads(settings.threads)
+    }
+}
+
+#[derive(FromPyObject)]
+enum Source {
+    NameOrPath(PathBuf),
+    /// A `tokenizer.json`, and more special tokens.
+    Json(String, Vec<String>),
+}
+
+#[pyclass(frozen, module = "mlkit._native")]
+pub(crate) struct Decoder(decode::Decoder);
+
+#[pymethods]
+impl Decoder {
+    #[new]
+    fn new(source: Option<Source>, settings: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let options = Options::from(from_plain::<Settings>(settings)?);
+        released(settings.py(), || {
+            let tokenizer = match source {
+                None => return Ok(Self(decode::Decoder::without_tokenizer(options))),
+                Some(Source::NameOrPath(name)) => Tokenizer::open(name)?,
+                Some(Source::Json(json, special)) => {
+                    Tokenizer::from_json(&json)?.with_special_tokens(special)
+                }
+            };
+            Ok(Self(decode::Decoder::new(&tokenizer, options)?))
+        })
+    }
+
+    fn decode<'py>(&self, given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let before = self.0.unknown_ids();
+        let texts = match given.cast::<PyDict>() {
+            Ok(map) => self.map(map)?,
+            Err(_) => self.one(given)?,
+        };
+        if let dropped @ 1.. = self.0.unknown_ids() - before {
+            let advice = "strict=True shows the first";
+            warn(given.py(), format!("dropped {dropped} ids that the tokenizer lacks; {advice}"))?;
+        }
+        Ok(texts)
+    }
+
+    fn stream(&self) -> Stream {
+        Stream(self.0.stream())
+    }
+}
+
+impl Decoder {
+    fn map<'py>(&self, map: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
+        let pairs: Vec<_> = map.iter().collect();
+        let entry = |(at, (key, value)): (usize, &(Bound<'py, PyAny>, _))| {
+            Ok((Key { at, name: key.to_string() }, entry_of(value)?))
+        };
+        let entries = pairs.iter().enumerate().map(entry).collect::<PyResult<IndexMap<_, _>>>()?;
+        let (py, size) = (map.py(), entries.values().map(size_of).sum());
+        let (texts, out) =
+            (sized(py, size, || Ok(decode::decode(&entries, &self.0)?))?, PyDict::new(py));
+        for ((key, _), decoded) in pairs.iter().zip(texts.into_values()) {
+            out.set_item(key, texts_of(py, decoded)?)?;
+        }
+        Ok(out.into_any())
+    }
+
+    fn one<'py>(&self, given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (py, given) = (given.py(), &as_array_or_list(given)?);
+        if given.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() == 2) {
+            let types = [
+                Self::array::<i64>,
+                Self::array::<i32>,
+                Self::array::<u32>,
+                Self::array::<u16>,
+                Self::array::<i16>,
+            ];
+            if let Some(texts) = types.iter().find_map(|decode| decode(self, given)) {
+                return list_of(py, &texts?);
+            }
+        }
+        match entry_of(given)? {
+            Entry::Sequences(rows) => {
+                let (size, mut texts) = (rows.iter().map(Vec::len).sum(), Texts::new());
+                sized(py, size, || Ok(self.0.decode_rows(&rows, &mut texts)?))?;
+                list_of(py, &texts)
+            }
+            entry => texts_of(py, sized(py, size_of(&entry), || Ok(self.0.decode_entry(&entry)?))?),
+        }
+    }
+
+    /// Decodes a 2-D array in place, if it has this type.
+    fn array<I: Id + Element>(&self, given: &Bound<'_, PyAny>) -> Option<PyResult<Texts>> {
+        let rows = given.cast::<PyArray2<I>>().ok()?.try_readonly().ok()?;
+        let (rows, mut texts) = (rows.as_array(), Texts::new());
+        let done = sized(given.py(), rows.len(), || Ok(self.0.decode_array(rows, &mut texts)?));
+        Some(done.map(|()| texts))
+    }
+}
+
+/// Two keys of a dictionary may be spelled alike, as `1` and `"1"` are.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    at: usize,
+    name: String,
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// A tensor, from any device, as an array.
+fn as_array_or_list<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let (py, is_plain) = (given.py(), given.is_instance_of::<PyList>());
+    if is_plain || given.is_instance_of::<PyUntypedArray>() || !given.hasattr(intern!(py, "cpu"))? {
+        return Ok(given.clone());
+    }
+    given.call_method0(intern!(py, "cpu"))?.call_method0(intern!(py, "numpy"))
+}
+
+fn entry_of(given: &Bound<'_, PyAny>) -> PyResult<Entry> {
+    if given.is_instance_of::<PyString>() {
+        return Ok(Entry::Text(given.extract()?));
+    }
+    let given = &as_array_or_list(given)?;
+    let Some(first) = given.try_iter()?.next().transpose()? else {
+        let has_rows = given.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 1);
+        return Ok(if has_rows { Entry::Sequences(Vec::new()) } else { Entry::Ids(Vec::new()) });
+    };
+    Ok(if first.is_instance_of::<PyString>() {
+        Entry::Texts(given.extract()?)
+    } else if first.extract::<f64>().is_ok() && first.len().is_err() {
+        Entry::Ids(ids_of(given)?)
+    } else {
+        Entry::Sequences(given.try_iter()?.map(|row| ids_of(&row?)).collect::<PyResult<_>>()?)
+    })
+}
+
+fn ids_of(given: &Bound<'_, PyAny>) -> PyResult<Vec<i64>> {
+    let given = &as_array_or_list(given)?;
+    let ids = if let Ok(list) = given.cast::<PyList>() {
+        let mut ids = Vec::with_capacity(list.len());
+        list.iter().try_for_each(|id| id.extract().map(|id| ids.push(id))).map(|()| ids)
+    } else if let Ok(array) = given.cast::<PyArray1<i64>>() {
+        Ok(array.readonly().as_array().to_vec())
+    } else {
+        given.try_iter().and_then(|ids| ids.map(|id| id?.extract()).collect())
+    };
+    ids.map_err(|error: PyErr| {
+        let shapes = "an entry is a text, a list of whole ids, or a list of either";
+        PyTypeError::new_err(format!("{shapes}; of logits, take the argmax first ({error})"))
+    })
+}
+
+fn size_of(entry: &Entry) -> usize {
+    match entry {
+        Entry::Text(_) | Entry::Texts(_) => 0,
+        Entry::Ids(ids) => ids.len(),
+        Entry::Sequences(rows) => rows.iter().map(Vec::len).sum(),
+    }
+}
+
+fn list_of<'py>(py: Python<'py>, texts: &Texts) -> PyResult<Bound<'py, PyAny>> {
+    texts.iter().collect::<Vec<_>>().into_bound_py_any(py)
+}
+
+fn texts_of(py: Python<'_>, decoded: Decoded) -> PyResult<Bound<'_, PyAny>> {
+    match decoded {
+        Decoded::Text(text) => text.into_bound_py_any(py),
+        Decoded::Texts(texts) => texts.into_bound_py_any(py),
+    }
+}
+
+/// Takes ids as they are generated. The pieces join to the text that one call would give.
+#[pyclass(module = "mlkit", name = "DecodeStream")]
+pub(crate) struct Stream(decode::Stream);
+
+#[pymethods]
+impl Stream {
+    /// Takes one id or several, and gives the text that has become certain.
+    fn push(&mut self, ids: &Bound<'_, PyAny>) -> PyResult<String> {
+        let ids = ids.extract().map(|id| vec![id]).or_else(|_: PyErr| ids_of(ids))?;
+        held(|| Ok(self.0.push(&ids)?.to_owned()))
+    }
+
+    /// Gives the rest of the text, and starts afresh.
+    fn flush(&mut self) -> PyResult<String> {
+        held(|| Ok(self.0.flush()?.to_owned()))
+    }
+}
