@@ -18,7 +18,7 @@ use crate::state::Start;
 use crate::window::{Window, Windows};
 use crate::{Result, Settings, Tally};
 
-/// The most that a worker takes at a time.
+/// About the most that a worker takes at a time.
 const BLOCK_SAMPLES: usize = 512;
 const BLOCK_BYTES: u64 = 256 << 10;
 
@@ -182,13 +182,14 @@ fn blocks(
             return Ok(None);
         }
         let (mut block, mut bytes) = (Vec::with_capacity(most), 0);
-        while block.len() < most && bytes < BLOCK_BYTES {
-            let Some(sample) = samples.next().transpose()? else {
-                is_done = true;
-                break;
-            };
-            bytes += sample.size();
-            block.push(sample);
+        while !is_done && block.len() < most && bytes < BLOCK_BYTES {
+            // Sizing a few samples at once overlaps the waits for their fields.
+            let (sized, more) = (block.len(), block.len().clamp(1, 16));
+            for sample in samples.by_ref().take(more) {
+                block.push(sample?);
+            }
+            is_done = block.len() < sized + more;
+            bytes += block[sized..].iter().map(Sample::size).sum::<u64>();
         }
         Ok(Some((block, End { state: samples.state(), tally: samples.tally() })))
     };

@@ -69,7 +69,9 @@ impl Window {
         } else {
             let sizes: Vec<_> = rows.sizes().collect();
             let sorted = by_size(&sizes, settings, random.as_mut(), has_strips);
-            (None, batch_by_size(sorted, |row| format.cost(sizes[row]), limits)?)
+            // Working these out in the sorted order would wait for memory at every row.
+            let costs: Vec<_> = sizes.into_iter().map(|size| format.cost(size)).collect();
+            (None, batch_by_size(sorted, |row| costs[row], limits)?)
         };
 
         let mut order: Vec<_> = (0..plan.len()).collect();
@@ -110,7 +112,8 @@ fn by_size(
     has_strips: bool,
 ) -> Vec<usize> {
     let longest = settings.longest();
-    let mut rows: Vec<_> = (0..sizes.len()).filter(|&row| sizes[row].longer() <= longest).collect();
+    let mut rows: Vec<_> = (0..sizes.len()).collect();
+    rows.retain(|&row| sizes[row].longer() <= longest);
     if let Some(random) = random {
         random.shuffle(&mut rows);
     }

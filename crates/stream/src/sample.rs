@@ -144,6 +144,7 @@ impl Sample {
     }
 
     /// The total size of the payloads.
+    #[inline]
     pub fn size(&self) -> u64 {
         self.fields.iter().map(|field| field.data.len() as u64).sum()
     }
