@@ -18,21 +18,27 @@ const GROUP_TOKENS: usize = 1 << 15;
 /// The most batches that wait to be reused.
 const SPARE_BATCHES: usize = 64;
 
-type Step = Result<(Option<Batch>, Progress)>;
+type Step<T> = Result<(Option<T>, Progress)>;
+
+/// What a worker makes of a batch, and the arrays if they are free again.
+pub(crate) type Finish<T> = fn(Batch) -> (T, Option<Arrays>);
 
 /// The batches of one reader. It ends after an error, and its state is then still that after the
 /// last batch. Dropping it stops and joins its threads.
 #[derive(Debug)]
-pub struct Batches {
-    groups: Option<ParallelMap<Vec<Step>>>,
-    group: vec::IntoIter<Step>,
+pub struct Batches<T: 'static = Batch> {
+    groups: Option<ParallelMap<Vec<Step<T>>>>,
+    group: vec::IntoIter<Step<T>>,
     progress: Progress,
     spare: Sender<Arrays>,
     is_stopped: Arc<AtomicBool>,
 }
 
-impl Batches {
-    pub(crate) fn start(mut dealer: Dealer, progress: Progress, run: Run) -> Self {
+impl<T> Batches<T> {
+    pub(crate) fn start(mut dealer: Dealer, progress: Progress, run: Run, finish: Finish<T>) -> Self
+    where
+        T: Send,
+    {
         let Run { settings, threads, is_stopped, .. } = run;
         let size = settings.limits.max_tokens.map_or(1, |most| (GROUP_TOKENS / most).clamp(1, 16));
         let groups = iter::from_fn(move || {
@@ -40,10 +46,14 @@ impl Batches {
         });
         let (spare, used) = bounded(SPARE_BATCHES);
         let groups = parallel_map(groups, threads, move |group| {
+            let mut free = None;
             let step = |dealt: <Dealer as Iterator>::Item| {
                 let (hand, progress) = dealt?;
-                let batch = hand.map(|hand| collate(&hand, &settings, used.try_recv().ok()));
-                Ok((batch.transpose()?, progress))
+                let Some(hand) = hand else { return Ok((None, progress)) };
+                let arrays = free.take().or_else(|| used.try_recv().ok());
+                let result;
+                (result, free) = finish(collate(&hand, &settings, arrays)?);
+                Ok((Some(result), progress))
             };
             group.into_iter().map(step).collect()
         });
@@ -74,10 +84,10 @@ impl Batches {
     }
 }
 
-impl Iterator for Batches {
-    type Item = Result<Batch>;
+impl<T> Iterator for Batches<T> {
+    type Item = Result<T>;
 
-    fn next(&mut self) -> Option<Result<Batch>> {
+    fn next(&mut self) -> Option<Result<T>> {
         loop {
             match self.group.next() {
                 Some(Ok((batch, progress))) => {
@@ -94,9 +104,9 @@ impl Iterator for Batches {
     }
 }
 
-impl FusedIterator for Batches {}
+impl<T> FusedIterator for Batches<T> {}
 
-impl Drop for Batches {
+impl<T> Drop for Batches<T> {
     fn drop(&mut self) {
         self.stop();
     }

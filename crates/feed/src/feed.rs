@@ -9,11 +9,12 @@ use mlkit_stream::{Split, Tail};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::batches::Finish;
 use crate::deal::{Dealer, Progress, Table};
 use crate::rows::Rows;
 use crate::state::Start;
 use crate::window::{Window, Windows};
-use crate::{Batches, Error, Result, SequenceInput, Settings, ShardInput, State, Tally};
+use crate::{Batches, Error, Result, SequenceInput, Settings, ShardInput, State, Tally, Totals};
 
 /// Raised whenever the same settings would give other batches.
 const VERSION: u32 = 1;
@@ -131,8 +132,17 @@ impl Feed {
     /// If there is no such reader, or the shards cannot be opened.
     #[doc(alias = "set_epoch")]
     pub fn epoch(&self, epoch: u64) -> Result<Batches> {
-        let (settings, window) = (self.identity(), Start::of_epoch(epoch));
-        self.resume(&State { settings, window, fingerprint: None, taken: 0, steps: 0, repeated: 0 })
+        self.resume(&self.fresh(epoch))
+    }
+
+    /// Builds the batches of an epoch, and gives only the [`Totals`] of each. Their arrays then
+    /// never leave the core that wrote them, which is quicker.
+    ///
+    /// # Errors
+    ///
+    /// As for [`epoch`](Self::epoch).
+    pub fn totals(&self, epoch: u64) -> Result<Batches<Totals>> {
+        self.start(&self.fresh(epoch), |batch| (Totals::of(&batch), Some(batch.arrays)))
     }
 
     /// The batches that follow `state`, as if there had been no stop. One window is read again.
@@ -143,6 +153,15 @@ impl Feed {
     /// are an error in place of the first batch.
     #[doc(alias = "load_state_dict")]
     pub fn resume(&self, state: &State) -> Result<Batches> {
+        self.start(state, |batch| (batch, None))
+    }
+
+    fn fresh(&self, epoch: u64) -> State {
+        let (settings, window) = (self.identity(), Start::of_epoch(epoch));
+        State { settings, window, fingerprint: None, taken: 0, steps: 0, repeated: 0 }
+    }
+
+    fn start<T: Send>(&self, state: &State, finish: Finish<T>) -> Result<Batches<T>> {
         self.run.split.validate()?;
         if state.settings != self.identity() {
             return Err(Error::State(
@@ -163,7 +182,7 @@ impl Feed {
         let table = Table { rank, ranks, tail: run.tail, multiple: run.settings.limits.multiple };
         let tally = Arc::new(state.window.tally.clone());
         let progress = Progress { state: state.clone(), tally, dropped: 0 };
-        Ok(Batches::start(Dealer::new(windows, table, progress.clone()), progress, run))
+        Ok(Batches::start(Dealer::new(windows, table, progress.clone()), progress, run, finish))
     }
 
     fn has_own_share(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Counts and a checksum over batches.
 
+use crc32fast::Hasher;
+
 use crate::Batch;
 
 /// Counts and a checksum over batches.
@@ -16,21 +18,40 @@ pub struct Totals {
     pub cells: u64,
     /// The CRC-32 of all [named arrays](Batch::named_arrays) in turn, as they lie in memory.
     pub crc32: u32,
+    /// The size of those arrays.
+    pub bytes: u64,
 }
 
 impl Totals {
-    /// Counts the next batch.
-    pub fn add(&mut self, batch: &Batch) {
-        self.batches += 1;
-        self.pairs += batch.id.len() as u64;
-        self.tokens += batch.tokens as u64;
-        self.cells += batch.cells() as u64;
-        let mut hasher = crc32fast::Hasher::new_with_initial(self.crc32);
+    /// The totals of one batch.
+    pub fn of(batch: &Batch) -> Self {
+        let (mut hasher, mut bytes) = (Hasher::new(), 0);
         for (_, array) in batch.named_arrays() {
-            let cells = array.as_standard_layout();
-            hasher.update(bytemuck::cast_slice(cells.as_slice().expect("the layout is standard")));
+            let array = array.as_standard_layout();
+            let cells = array.as_slice().expect("the layout is standard");
+            hasher.update(bytemuck::cast_slice(cells));
+            bytes += size_of_val(cells) as u64;
         }
+        Self {
+            batches: 1,
+            pairs: batch.id.len() as u64,
+            tokens: batch.tokens as u64,
+            cells: batch.cells() as u64,
+            crc32: hasher.finalize(),
+            bytes,
+        }
+    }
+
+    /// Adds the totals of the batches that follow.
+    pub fn add(&mut self, next: Self) {
+        let mut hasher = Hasher::new_with_initial(self.crc32);
+        hasher.combine(&Hasher::new_with_initial_len(next.crc32, next.bytes));
         self.crc32 = hasher.finalize();
+        self.batches += next.batches;
+        self.pairs += next.pairs;
+        self.tokens += next.tokens;
+        self.cells += next.cells;
+        self.bytes += next.bytes;
     }
 
     /// The share of the cells that is padding.

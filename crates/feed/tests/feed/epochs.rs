@@ -156,7 +156,7 @@ fn windows_pad_less_than_fairseqs_order() {
         let mut totals = Totals::default();
         all(&mut Feed::new(input, settings).unwrap().epoch(0).unwrap())
             .iter()
-            .for_each(|batch| totals.add(batch));
+            .for_each(|batch| totals.add(Totals::of(batch)));
         totals.padding()
     };
     let shards = Shards::of_pairs(&lengths);

@@ -60,17 +60,18 @@ impl Batch {
         let feed = self.data.threads().into_iter().fold(feed, Feed::threads);
         let feed = feed.split(Split::rank(self.rank, self.ranks)).tail(Tail::Uneven);
 
-        let mut batches = feed.epoch(self.epoch)?;
-        let totals = match &self.out {
-            None => build(&mut batches, |_| Ok(()))?,
+        let (totals, tally) = match &self.out {
+            None => build(feed.totals(self.epoch)?, Ok)?,
             Some(path) => write_to(Some(path), |out| {
                 let mut file = NpzWriter::new(out);
-                let totals = build(&mut batches, |batch| file.write(batch))?;
+                let built = build(feed.epoch(self.epoch)?, |batch| {
+                    file.write(&batch).map(|()| Totals::of(&batch))
+                })?;
                 file.finish()?;
-                Ok(totals)
+                Ok(built)
             })?,
         };
-        self.report(&totals, &batches.tally())
+        self.report(&totals, &tally)
     }
 
     fn report(&self, totals: &Totals, tally: &Tally) -> Result<()> {
@@ -109,18 +110,16 @@ impl Batch {
     }
 }
 
-fn build(
-    batches: &mut Batches,
-    mut take: impl FnMut(&mlkit::feed::Batch) -> mlkit::feed::Result<()>,
-) -> Result<Totals> {
+fn build<T>(
+    mut batches: Batches<T>,
+    mut take: impl FnMut(T) -> mlkit::feed::Result<Totals>,
+) -> Result<(Totals, Tally)> {
     let (mut totals, progress) = (Totals::default(), spinner());
-    while let Some(batch) = batches.next().transpose()? {
-        totals.add(&batch);
-        take(&batch)?;
-        batches.recycle(batch);
+    for batch in batches.by_ref() {
+        totals.add(take(batch?)?);
         if totals.batches % 256 == 0 {
             progress.set_message(format!("Built {} batches", HumanCount(totals.batches)));
         }
     }
-    Ok(totals)
+    Ok((totals, batches.tally()))
 }
