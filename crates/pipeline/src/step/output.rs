@@ -185,6 +185,11 @@ impl ColumnWriter {
         self.values.reserve(count);
     }
 
+    /// Makes room for this many more vectors.
+    pub fn reserve_vectors(&mut self, count: usize) {
+        self.values.reserve(count * self.size);
+    }
+
     #[inline]
     fn push_missing(&mut self) {
         match self.kind {

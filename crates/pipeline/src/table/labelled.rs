@@ -43,13 +43,15 @@ pub(super) fn rows(block: &Block, limit: usize) -> Result<Rows<'static>, usize> 
     let (mut grid, mut offsets, mut faults) =
         (GridBuilder::new(block.padded.len()), Vec::new(), Faults::default());
     let (text, mut start) = (block.text(), 0);
+    let whole = simdutf8::basic::from_utf8(text).ok();
     let (mut labels, mut rest) = (String::new(), String::new());
     while let Some(end) = line_end(text, start) {
-        let line = text[start..end].trim_ascii();
-        if line.len() > limit {
+        let line = &text[start..end];
+        if line.trim_ascii_end().len() > limit {
             return Err(start);
         }
-        match as_utf8(line).and_then(|line| split(line, &mut labels, &mut rest)) {
+        let line = whole.map_or_else(|| as_utf8(line), |whole| Ok(&whole[start..end]));
+        match line.and_then(|line| split(line, &mut labels, &mut rest)) {
             Ok(()) => grid.push_row([labels.trim_ascii_end(), rest.trim_ascii()]),
             Err(fault) => {
                 faults.add(offsets.len(), || fault);

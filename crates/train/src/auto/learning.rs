@@ -164,7 +164,9 @@ impl Learning {
     /// The chain from prepared columns to predictions, as it stands.
     pub(super) fn chain(&self) -> Result<TransformerChain<Predictor>> {
         let (stack, sharpness) = match &self.state {
-            State::Batch { solver, .. } => (Stack::solved(&self.sample.target, solver)?, 1.0),
+            State::Batch { solver, .. } => {
+                (Stack::solved(self.sample.target.objective(), solver)?, 1.0)
+            }
             State::Online { online, settings } => (online.stack.clone(), settings.sharpness),
         };
         Ok(self.encoding.clone().append(Predictor::new(&self.sample, stack, sharpness)?))

@@ -164,12 +164,21 @@ impl Recipe {
         let is_small = self.size.outputs == 1
             || (features * self.size.outputs <= MOST_BATCH_WEIGHTS && self.size.outputs <= 200);
         // Text alone has no bins or pairs to gain from, and the online update is as good on it.
-        let is_text = self.numbers.is_empty() && self.categories.is_empty();
-        if is_small && !is_text && !self.size.is_multilabel {
+        if is_small && !self.is_text() && !self.size.is_multilabel {
             Solving::Batch
         } else {
             Solving::Online
         }
+    }
+
+    fn is_text(&self) -> bool {
+        self.numbers.is_empty() && self.categories.is_empty()
+    }
+
+    /// The rates that a search tries, from the lower.
+    pub(super) fn learning_rates(&self) -> [f32; 2] {
+        let lower = if self.is_text() { 0.2 } else { self.usual_learning_rate() };
+        [lower, 3.0 * lower]
     }
 
     /// A rate for the online update: low where many features of 1 all pull at once, and high for a
@@ -226,13 +235,19 @@ impl Recipe {
             });
         }
         for (index, (column, is_much)) in self.texts.iter().enumerate() {
-            let most = share(self.texts.len()).min((1 << 19) / self.texts.len());
+            // One less leaves room for the intercept below a power of two.
+            let most = share(self.texts.len()).min((1 << 19) / self.texts.len()) - 1;
             let text = |output: &str| {
                 TextFeatures::new(column, output)
                     .spell_known_words(!is_much)
+                    .characters(if *is_much { 1..=3 } else { 1..=5 })
                     .min_count(self.min_count())
                     .max_terms(most)
             };
+            // A lone text's features need not be copied to stand beside others.
+            if self.texts.len() == 1 && self.is_text() {
+                return text(FEATURES).into_chain().untyped();
+            }
             add(&format!("text.{index}"), &|output| text(output).into_chain().untyped());
         }
         if !self.numbers.is_empty() {

@@ -207,6 +207,16 @@ impl Format {
             }
     }
 
+    fn runners_up(&self, best: usize, probabilities: &[f32], line: &mut Line) {
+        let others = (0..probabilities.len()).filter(|&key| key != best);
+        let by_rank =
+            |&a: &usize, &b: &usize| probabilities[b].total_cmp(&probabilities[a]).then(a.cmp(&b));
+        for key in others.k_smallest_by(self.top - 1, by_rank) {
+            line.text(&self.predictor.classes()[key]);
+            line.number(probabilities[key]);
+        }
+    }
+
     fn cells(
         &self,
         rows: &Rows<'_>,
@@ -223,16 +233,8 @@ impl Format {
                     probabilities.iter().for_each(|&probability| line.number(probability));
                 } else {
                     line.number(probabilities[best as usize]);
-                    let others = probabilities
-                        .iter()
-                        .zip(classes)
-                        .enumerate()
-                        .filter(|&(key, _)| key != best as usize);
-                    for (_, (&probability, class)) in others.k_smallest_by(self.top - 1, |a, b| {
-                        b.1.0.total_cmp(a.1.0).then(a.0.cmp(&b.0))
-                    }) {
-                        line.text(class);
-                        line.number(probability);
+                    if self.top > 1 {
+                        self.runners_up(best as usize, probabilities, line);
                     }
                 }
                 if target.is_multilabel() {

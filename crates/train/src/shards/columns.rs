@@ -55,7 +55,7 @@ impl<S: Borrow<Sample>> Columns<S> {
     fn find(&self, name: &str) -> Result<Cell<'_>, Fault> {
         let is_named = |field: &&Field| field.name().eq_ignore_ascii_case(name) && !is_json(field);
         if let Some(field) = self.fields().iter().find(is_named) {
-            return Ok(match str::from_utf8(field.data()) {
+            return Ok(match simdutf8::basic::from_utf8(field.data()) {
                 Ok(text) if !BINARY.contains(&ending(field)) => {
                     Cell::Text(text.trim_start_matches('\u{feff}').trim().into())
                 }

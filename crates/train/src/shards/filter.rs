@@ -1,18 +1,17 @@
 //! Decides, one sample at a time, what a model keeps.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
-use mlkit_pipeline::Value;
-use mlkit_pipeline::table::{self, BadRow, Fault, Record, read_number};
 use mlkit_stream::{Sample, Stream, Transform};
 use serde_json::json;
 
-use super::columns::{Columns, Fields};
+use super::columns::Fields;
+use super::judge::Judge;
 use crate::step::LIKELY;
-use crate::{Error, Model, Prediction, Result, Role, RowPredictor, Task};
+use crate::{Error, Model, Result, Task};
 
-/// A model, and which of its classes to keep. Clones share the model.
+/// A model, and which of its classes to keep. Clones share the model, and threads can share a filter.
 ///
 /// A sample's *score* is the probability that it is of one of those classes. Where a sample can have
 /// several classes, it is the highest of their probabilities.
@@ -23,6 +22,8 @@ pub struct Filter {
     keys: Vec<usize>,
     threshold: Option<f32>,
     fields: Arc<Fields>,
+    /// Buffers that no thread is using.
+    idle: Arc<Mutex<Vec<Judge>>>,
 }
 
 /// What a [`Filter`] says about a sample.
@@ -59,6 +60,7 @@ impl Filter {
             keys: keys.into_iter().sorted().dedup().collect(),
             threshold: (model.summary.task == Task::Multilabel).then_some(LIKELY),
             fields: Arc::default(),
+            idle: Arc::default(),
         })
     }
 
@@ -88,17 +90,50 @@ impl Filter {
         Ok(self)
     }
 
-    /// The buffers with which one thread judges samples.
-    pub fn judge(&self) -> Judge {
-        let required: foldhash::HashSet<_> = self.model.required_inputs().collect();
-        let used = self.model.summary.columns.iter().filter(|column| column.role.is_used());
-        let inputs = used.map(|column| Needed {
-            name: column.name.clone(),
-            is_required: required.contains(column.name.as_str()),
-            is_number: column.role == Role::Number,
-        });
-        let predictor = self.model.row_predictor().expect("a trained chain ends in a prediction");
-        Judge { filter: self.clone(), inputs: inputs.collect(), predictor }
+    /// Scores a sample.
+    ///
+    /// # Errors
+    ///
+    /// If it lacks a field that the model needs, or has the wrong sort of value there. The error names
+    /// the sample.
+    pub fn verdict(&self, sample: &Sample) -> Result<Verdict> {
+        self.with_judge(|judge| self.verdict_of(judge, sample))
+    }
+
+    /// The filter as a test of samples, as `Stream::filter_samples` and the `ShardInput::filter` of
+    /// `mlkit-feed` take one.
+    pub fn predicate(
+        &self,
+    ) -> impl Fn(&Sample) -> mlkit_stream::Result<bool> + Send + Sync + use<> {
+        let filter = self.clone();
+        move |sample| Ok(filter.verdict(sample).map_err(mlkit_stream::Error::other)?.is_kept)
+    }
+
+    pub(super) fn verdicts(&self, samples: &[Sample]) -> Result<Vec<Verdict>> {
+        self.with_judge(|judge| {
+            samples.iter().map(|sample| self.verdict_of(judge, sample)).collect()
+        })
+    }
+
+    fn with_judge<T>(&self, work: impl FnOnce(&mut Judge) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut judge = spare.map_or_else(|| Judge::new(&self.model), Ok)?;
+        let result = work(&mut judge);
+        idle().push(judge);
+        result
+    }
+
+    fn verdict_of(&self, judge: &mut Judge, sample: &Sample) -> Result<Verdict> {
+        let (likeliest, probabilities) = judge.classify(sample, &self.fields)?;
+        let own = self.keys.iter().map(|&key| probabilities[key]);
+        let score = match self.model.summary.task {
+            Task::Multilabel => own.fold(0.0, f32::max),
+            _ => own.sum::<f32>().min(1.0),
+        };
+        let is_likeliest = || self.keys.iter().any(|&key| self.model.classes()[key] == likeliest);
+        let is_kept = self.threshold.map_or_else(is_likeliest, |threshold| score >= threshold);
+        Ok(Verdict { score, is_kept })
     }
 
     /// All that decides the verdicts. The summary and the explainer follow from the weights, and are
@@ -106,67 +141,6 @@ impl Filter {
     pub(super) fn identity(&self) -> serde_json::Value {
         let Model { summary, explainer, .. } = &*self.model;
         json!([summary, explainer, self.keys, self.threshold, *self.fields])
-    }
-}
-
-#[derive(Clone, Debug)]
-struct Needed {
-    name: String,
-    is_required: bool,
-    is_number: bool,
-}
-
-/// Gives the verdicts of a [`Filter`].
-#[derive(Clone, Debug)]
-pub struct Judge {
-    filter: Filter,
-    inputs: Vec<Needed>,
-    predictor: RowPredictor,
-}
-
-impl Judge {
-    /// Scores a sample.
-    ///
-    /// # Errors
-    ///
-    /// If it lacks a field that the model needs, or has the wrong sort of value there. The error names
-    /// the sample.
-    pub fn verdict(&mut self, sample: &Sample) -> Result<Verdict> {
-        let Self { filter, inputs, predictor } = self;
-        let columns = Columns::new(sample, &filter.fields);
-        let bad =
-            |fault| Error::Pipeline(table::Error::from(BadRow::of_record(&columns, fault)).into());
-        let texts = inputs.iter().map(|input| columns.text(&input.name, input.is_required));
-        let texts: Vec<_> = texts.try_collect().map_err(bad)?;
-        if texts.iter().all(Option::is_none) {
-            columns.text(&inputs[0].name, true).map_err(bad)?;
-        }
-        let row = inputs.iter().zip(&texts).map(|(Needed { name, is_number, .. }, text)| {
-            let value = match text.as_deref() {
-                Some(text) if *is_number => read_number(text).ok_or_else(|| Fault::NotANumber {
-                    column: name.clone(),
-                    value: text.chars().take(60).collect(),
-                })?,
-                text => Value::from(text),
-            };
-            Ok((name.as_str(), value))
-        });
-        let row: Vec<_> = row.try_collect().map_err(bad)?;
-
-        let named = |source| Error::Sample { sample: sample.place(), source: Box::new(source) };
-        let Prediction::Class { name, probabilities, .. } =
-            predictor.predict(&row).map_err(named)?
-        else {
-            unreachable!("a filter's model has classes")
-        };
-        let own = filter.keys.iter().map(|&key| probabilities[key]);
-        let score = match filter.model.summary.task {
-            Task::Multilabel => own.fold(0.0, f32::max),
-            _ => own.sum::<f32>().min(1.0),
-        };
-        let is_likeliest = || filter.keys.iter().any(|&key| filter.model.classes()[key] == name);
-        let is_kept = filter.threshold.map_or_else(is_likeliest, |threshold| score >= threshold);
-        Ok(Verdict { score, is_kept })
     }
 }
 
@@ -181,11 +155,8 @@ pub trait FilterByModel: Stream<Sample> {
         Self,
         impl FnMut(Sample) -> mlkit_stream::Result<Option<Sample>> + Send + use<Self>,
     > {
-        let mut judge = filter.judge();
-        self.transform(move |sample| {
-            let verdict = judge.verdict(&sample).map_err(mlkit_stream::Error::other)?;
-            Ok(verdict.is_kept.then_some(sample))
-        })
+        let is_kept = filter.predicate();
+        self.transform(move |sample| Ok(is_kept(&sample)?.then_some(sample)))
     }
 }
 

@@ -39,12 +39,13 @@
 mod columns;
 mod filter;
 mod journal;
+mod judge;
 mod outputs;
 mod report;
 mod run;
 mod table;
 
-pub use self::filter::{Filter, FilterByModel, Judge, Verdict};
+pub use self::filter::{Filter, FilterByModel, Verdict};
 pub use self::outputs::Outputs;
 pub use self::report::{FilterReport, ScoreCount};
 pub(crate) use self::table::ShardTable;

@@ -153,8 +153,8 @@ impl Work {
 
         let (filter, mut report) = (self.filter.clone(), FilterReport::new(1));
         let judged = parallel_map(runs(samples), self.scorers, move |run| -> Result<_> {
-            let ((samples, tally), mut judge) = (run?, filter.judge());
-            let verdicts: Vec<_> = samples.iter().map(|it| judge.verdict(it)).try_collect()?;
+            let (samples, tally) = run?;
+            let verdicts = filter.verdicts(&samples)?;
             Ok((samples, verdicts, tally))
         });
         for run in judged {

@@ -64,7 +64,7 @@ impl Estimator for BatchTrainer {
             let terms = terms_of(&labelled).into_iter().map(|(term, _)| term).collect();
             let mut solver = Solver::new(objective, terms)?;
             solver.adapt(&labelled.in_order(Which::All), self.steps)?;
-            Ok(Predictor::new(&labelled, Stack::solved(&labelled.target, &solver)?, 1.0)?)
+            Ok(Predictor::new(&labelled, Stack::solved(objective, &solver)?, 1.0)?)
         }))
     }
 }

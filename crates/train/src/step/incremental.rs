@@ -93,7 +93,7 @@ impl Incremental {
             clip: Clip::Off,
             ..LinearSettings::default()
         };
-        let stack = Stack::new(&target, settings)?;
+        let stack = Stack::new(target.objective(), settings)?;
         Ok(Self::of(Head { width, target, has_learned: false, seed: 0 }, stack))
     }
 
@@ -190,7 +190,7 @@ impl Incremental {
     pub fn from_container(container: &Container) -> Result<Self> {
         let head: Head = container.json(SECTION)?;
         super::online::table_bits(head.width as usize, &head.target)?;
-        Ok(Self::of(head.clone(), Stack::from_container(&head.target, container)?))
+        Ok(Self::of(head.clone(), Stack::from_container(head.target.objective(), container)?))
     }
 }
 

@@ -24,7 +24,7 @@
 //! ```
 
 mod batch;
-mod each_label;
+mod classes;
 mod incremental;
 mod labelled;
 mod online;

@@ -1,6 +1,6 @@
 use mlkit_learner::batch::Objective;
 use mlkit_learner::{Clip, LinearSettings, Loss, UpdateRule};
-use mlkit_pipeline::{Estimator, Fitting, Plan, Shape, StepError};
+use mlkit_pipeline::{Estimator, Fitting, Layout, Part, Plan, Shape, StepError};
 
 use super::{Columns, Labelled, Predictor, Stack, Target, Which};
 use crate::{Error, Result, Task};
@@ -104,18 +104,19 @@ impl Online {
             loss: if objective == Objective::Squared { Loss::Squared } else { Loss::Logistic },
             clip: Clip::Off,
             learning_rate,
-            // Without this, the first row of a rare category would set its weight at a stroke.
-            initial_t: 0.1,
             ..LinearSettings::with_rule(UpdateRule {
                 adaptive: true,
                 normalized: false,
                 invariant: true,
             })
         };
-        Ok(Self {
-            stack: Stack::new(&labelled.target, settings)?,
-            seeds: fastrand::Rng::with_seed(seed),
-        })
+        // Without this, the first row of a rare feature would set its weight at a stroke. The
+        // features of texts are smaller than others, and so are their gradients.
+        let is_text = |part: &Part| part.layout == Layout::Free && part.size > 1;
+        let damping = if labelled.features.parts.iter().all(is_text) { 0.01 } else { 0.1 };
+        let mut stack = Stack::new(objective, settings)?;
+        stack.damp(features + 1, damping)?;
+        Ok(Self { stack, seeds: fastrand::Rng::with_seed(seed) })
     }
 
     pub(crate) fn pass(&mut self, labelled: &Labelled, which: Which) -> Result<()> {

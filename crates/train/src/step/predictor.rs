@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use mlkit_files::Container;
+use mlkit_learner::Features;
 use mlkit_pipeline::{Output, Plan, Rows, StepError, Transformer, Value};
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,7 @@ use super::{Columns, Labelled, Scorer, Stack, Target};
 use crate::Result;
 
 pub(super) const NAME: &str = "linear model";
+const CLASSES_IN_A_LINE: usize = 16;
 const SECTION: &str = "predictor";
 
 /// A trained linear model, as a fitted step. Clones share the weights.
@@ -59,7 +61,10 @@ impl Predictor {
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, StepError> {
         let container = Container::from_bytes(bytes, NAME)?;
         let head: Head = container.json(SECTION)?;
-        Ok(Self { stack: Arc::new(Stack::from_container(&head.target, &container)?), head })
+        Ok(Self {
+            stack: Arc::new(Stack::from_container(head.target.objective(), &container)?),
+            head,
+        })
     }
 }
 
@@ -89,7 +94,8 @@ pub(super) fn classify(
 /// The position of the highest score, and of equal ones the first.
 #[inline]
 pub(crate) fn first_highest(scores: &[f32]) -> usize {
-    (1..scores.len()).fold(0, |best, other| if scores[other] > scores[best] { other } else { best })
+    let top = scores.iter().copied().fold(f32::MIN, f32::max);
+    scores.iter().position(|&score| score == top).unwrap_or(0)
 }
 
 impl Transformer for Predictor {
@@ -103,8 +109,15 @@ impl Transformer for Predictor {
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
         let (columns, Buffers { scorer, probabilities }) = output.with_scratch();
-        for features in rows.features(0).ok_or("a row has no features")?.iter() {
-            let scores = self.stack.scores(features.indices, features.values, scorer)?;
+        columns.iter_mut().skip(1).for_each(|column| column.reserve_vectors(rows.len()));
+        let all = rows.features(0).ok_or("a row has no features")?.iter();
+        let mut all = all.map(|row| Features::sparse(row.indices, row.values)).peekable();
+        // With many classes a row's weights take long to fetch, so that starts a row ahead.
+        let looks_ahead = self.classes().len() > CLASSES_IN_A_LINE;
+        while let Some(features) = all.next() {
+            let next = all.peek().filter(|_| looks_ahead);
+            let features = next.map_or(features, |next| features.followed_by(next));
+            let scores = self.stack.scores_of(features, scorer)?;
             if let Target::Number(scaling) = self.head.target {
                 columns[0].push(scaling.undo(scores[0].into()));
             } else {

@@ -1,22 +1,20 @@
-//! The stacks of the learner that tables need, behind one face.
+//! The two stacks of the learner that tables need, behind one face.
 
+use itertools::iproduct;
 use mlkit_learner::batch::{Objective, Row, Solver};
 use mlkit_learner::prediction::{Scalar, Scalars};
-use mlkit_learner::problem::{ClassScores, Regression};
+use mlkit_learner::problem::Regression;
 use mlkit_learner::{
-    Example, Features, Learner, Linear, LinearSettings, Model, OneAgainstAll, Registry, Result,
-    Scratch,
+    Example, Features, Learner, Linear, LinearSettings, Model, Registry, Result, Scratch, Slot,
 };
 
-use super::Target;
-use super::each_label::{EachLabel, LabelScores};
+use super::classes::{Classes, ScoreEach};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Stack {
     /// For a number, or for two classes.
     OneScore(Model<Regression>),
-    ScorePerClass(Model<ClassScores>),
-    ScorePerLabel(Model<LabelScores>),
+    ScorePerClass(Model<ScoreEach>),
 }
 
 /// The buffers in which a [`Stack`] scores.
@@ -28,40 +26,53 @@ pub(crate) struct Scorer {
 }
 
 impl Stack {
-    pub(super) fn new(target: &Target, settings: LinearSettings) -> Result<Self> {
+    pub(super) fn new(objective: Objective, settings: LinearSettings) -> Result<Self> {
         let base = Linear::new(settings)?;
-        Ok(match target.objective() {
-            Objective::Softmax { classes } if target.is_multilabel() => {
-                Self::ScorePerLabel(Model::new(base.then(EachLabel { classes })?))
-            }
-            Objective::Softmax { classes } => {
-                Self::ScorePerClass(Model::new(base.then(OneAgainstAll::new(classes).scores())?))
+        Ok(match objective {
+            Objective::Softmax { classes: count } => {
+                Self::ScorePerClass(Model::new(base.then(Classes { count })?))
             }
             _ => Self::OneScore(Model::new(base)),
         })
     }
 
     /// A stack that scores as `solver` does.
-    pub(crate) fn solved(target: &Target, solver: &Solver) -> Result<Self> {
-        let mut stack = Self::new(target, solver.linear_settings())?;
+    pub(crate) fn solved(objective: Objective, solver: &Solver) -> Result<Self> {
+        let mut stack = Self::new(objective, solver.linear_settings())?;
         match &mut stack {
             Self::OneScore(model) => solver.copy_to(model.stack_mut())?,
             Self::ScorePerClass(model) => solver.copy_to(model.stack_mut())?,
-            Self::ScorePerLabel(model) => solver.copy_to(model.stack_mut())?,
         }
         Ok(stack)
     }
 
+    /// Starts the sums of squared gradients of the first `features` above zero. The learner's own
+    /// setting for that would touch the whole table, and again whenever the model is opened.
+    pub(super) fn damp(&mut self, features: usize, squared_gradients: f32) -> Result<()> {
+        let linear = match self {
+            Self::OneScore(model) => model.layer_mut::<Linear>(),
+            Self::ScorePerClass(model) => model.layer_mut::<Linear>(),
+        };
+        let linear = linear.expect("each stack has a linear base");
+        let slot = Slot { squared_gradients, ..Slot::default() };
+        iproduct!(0..features as u32, 0..linear.sub_problems())
+            .try_for_each(|(index, sub)| linear.set_slot(index, sub, slot))
+    }
+
     /// `sets` has the classes of each row, if there may be several.
     pub(super) fn learn(&mut self, block: &[Row<'_>], sets: &[&[u32]]) -> Result<()> {
+        let mut classes = Vec::new();
         for (place, (row, next)) in block.iter().zip(block.iter().cycle().skip(1)).enumerate() {
             let next = Features::sparse(next.indices, next.values);
             let features = Features::sparse(row.indices, row.values).followed_by(&next);
             let example = Example::new(features).with_importance(row.importance);
             match self {
                 Self::OneScore(model) => _ = model.learn(&example, &row.label)?,
-                Self::ScorePerClass(model) => _ = model.learn(&example, &(row.label as u32))?,
-                Self::ScorePerLabel(model) => _ = model.learn(&example, &sets[place].to_vec())?,
+                Self::ScorePerClass(model) => {
+                    classes.clear();
+                    classes.extend(sets.get(place).copied().unwrap_or(&[row.label as u32]));
+                    model.learn(&example, &classes)?;
+                }
             }
         }
         Ok(())
@@ -74,16 +85,21 @@ impl Stack {
         values: &[f32],
         scorer: &'a mut Scorer,
     ) -> Result<&'a [f32]> {
-        let (example, Scorer { scratch, one, many }) =
-            (Example::new(Features::sparse(indices, values)), scorer);
+        self.scores_of(Features::sparse(indices, values), scorer)
+    }
+
+    #[inline]
+    pub(super) fn scores_of<'a>(
+        &self,
+        features: Features<'_>,
+        scorer: &'a mut Scorer,
+    ) -> Result<&'a [f32]> {
+        let (example, Scorer { scratch, one, many }) = (Example::new(features), scorer);
         match self {
             Self::OneScore(model) => {
                 model.predict(&example, one, scratch).map(|()| std::slice::from_ref(&one.value))
             }
             Self::ScorePerClass(model) => {
-                model.predict(&example, many, scratch).map(|()| many.scores.as_slice())
-            }
-            Self::ScorePerLabel(model) => {
                 model.predict(&example, many, scratch).map(|()| many.scores.as_slice())
             }
         }
@@ -93,7 +109,6 @@ impl Stack {
         match self {
             Self::OneScore(model) => model.into_predict_only().map(Self::OneScore),
             Self::ScorePerClass(model) => model.into_predict_only().map(Self::ScorePerClass),
-            Self::ScorePerLabel(model) => model.into_predict_only().map(Self::ScorePerLabel),
         }
     }
 
@@ -101,19 +116,15 @@ impl Stack {
         match self {
             Self::OneScore(model) => model.to_container(),
             Self::ScorePerClass(model) => model.to_container(),
-            Self::ScorePerLabel(model) => model.to_container(),
         }
     }
 
     pub(super) fn from_container(
-        target: &Target,
+        objective: Objective,
         container: &mlkit_files::Container,
     ) -> Result<Self> {
-        let registry = Registry::default().with_reduction::<EachLabel>();
-        match target.objective() {
-            _ if target.is_multilabel() => {
-                Model::from_container(container, &registry).map(Self::ScorePerLabel)
-            }
+        let registry = Registry::default().with_reduction::<Classes>();
+        match objective {
             Objective::Softmax { .. } => {
                 Model::from_container(container, &registry).map(Self::ScorePerClass)
             }

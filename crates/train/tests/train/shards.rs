@@ -109,8 +109,8 @@ fn shards_give_the_model_and_the_predictions_of_the_same_table(folder: Folder) {
     let want = predictions(&train(&table, "let"), &table);
     assert_eq!(predictions_with(&of_shards, &shards, &options).unwrap(), want);
 
-    let mut judge = Filter::new(&of_shards, ["yes"]).unwrap().judge();
-    let scores = folder.read("flats").into_iter().map(|it| judge.verdict(&it).unwrap().score);
+    let filter = Filter::new(&of_shards, ["yes"]).unwrap();
+    let scores = folder.read("flats").into_iter().map(|it| filter.verdict(&it).unwrap().score);
     assert!(
         scores.eq(want.lines().skip(1).map(|it| it
             .rsplit(',')

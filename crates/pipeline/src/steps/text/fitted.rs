@@ -5,7 +5,7 @@ use super::vocabulary::{UNKNOWN, Vocabulary};
 use super::{NAME, TextFeatures};
 use crate::{
     Accept, Column, ColumnWriter, Features, Layout, Output, Part, Plan, Rows, StepError,
-    Transformer, to_json,
+    Transformer, Value, to_json,
 };
 
 /// What a term weighs for each count of it in a row. Higher counts weigh as the last does.
@@ -44,8 +44,7 @@ impl FittedTextFeatures {
     pub(in crate::steps) fn from_bytes(bytes: &[u8]) -> Result<Self, StepError> {
         let mut parts = bytes.splitn(2, |&byte| byte == b'\n');
         let settings = serde_json::from_slice(parts.next().unwrap_or_default())?;
-        let vocabulary =
-            parts.next().and_then(Vocabulary::read).ok_or("its terms are cut short")?;
+        let vocabulary = Vocabulary::read(parts.next().unwrap_or_default())?;
         Ok(Self { settings, vocabulary: Arc::new(vocabulary) })
     }
 
@@ -101,6 +100,13 @@ impl Transformer for FittedTextFeatures {
 
     fn apply(&self, rows: &Rows<'_>, output: &mut Output) -> Result<(), StepError> {
         let (columns, scratch) = output.with_scratch();
+        // Prose has about so many, and growing by turns would copy them.
+        let bytes: usize = rows.column(0).filter_map(Value::text).map(str::len).sum();
+        columns[0].reserve_features(if self.settings.spells_known_words {
+            3 * bytes
+        } else {
+            bytes
+        });
         for value in rows.column(0) {
             value.with_category(|text| {
                 self.encode(text.unwrap_or_default(), scratch, &mut columns[0])

@@ -108,7 +108,7 @@ impl TextFeatures {
 
     fn fitted(&self, terms: Vec<(u64, f32)>) -> Result<FittedTextFeatures, StepError> {
         check_size(terms.len())?;
-        let vocabulary = Arc::new(Vocabulary::new(terms));
+        let vocabulary = Arc::new(Vocabulary::new(terms)?);
         Ok(FittedTextFeatures { settings: self.clone(), vocabulary })
     }
 
@@ -126,7 +126,7 @@ impl TextFeatures {
         let mut terms = scan(self.max_terms - self.max_terms / 3, &mut |text, tally| {
             text.word_grams(&self.words).iter().for_each(|term| tally.add(term));
         })?;
-        let (known, mut words) = (Vocabulary::new(terms.iter().copied()), Vec::new());
+        let (known, mut words) = (Vocabulary::new(terms.iter().copied())?, Vec::new());
         terms.extend(scan(self.max_terms - terms.len(), &mut |text, tally| {
             known.find(text.word_grams(&(1..=1)), &mut words);
             self.character_grams(text, &words).iter().for_each(|term| tally.add(term));

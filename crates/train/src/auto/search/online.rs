@@ -39,11 +39,10 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<OnlineSettings> {
     })?;
     // Where passes are dear, there are few of them, and only at the higher rate.
     let passes = (MOST_UPDATES / work.max(1)).clamp(2, MOST_PASSES as usize) as u32;
-    let factors = if passes > 3 { [1.0, 3.0].as_slice() } else { &[3.0] };
-    let (seed, rates) =
-        (setup.seed, factors.iter().map(|factor| usual.learning_rate * factor).collect_vec());
+    let (seed, rates) = (setup.seed, setup.recipe.learning_rates());
+    let rates = rates[usize::from(passes <= 3)..].to_vec();
     // Each rate has weights of its own, so they run side by side only if those are few.
-    let is_small = train.features.size * train.target.objective().outputs() < 1 << 23;
+    let is_small = train.features.size * train.target.objective().outputs() < 1 << 24;
     let workers = if is_small && rows.threads().get() > 1 { rates.len() } else { 0 };
     let trials: Vec<_> = parallel_map(rates.into_iter(), workers, move |rate| {
         trial(&train, &test, rate, passes, seed)
