@@ -77,16 +77,18 @@ def generated(name: str, script: str, *args: str) -> Path:
     return path
 
 
-def compare(title: str, quality: str, peers: Mapping[str, Job], ours: Mapping[str, Job]) -> None:
+def compare(
+    title: str, quality: str, peers: Mapping[str, Job], ours: Mapping[str, Job], runs: int = RUNS
+) -> None:
     """Print each job's fastest run. The jobs take turns, so that a busy spell hits them alike."""
     jobs = {**peers, **ours}
-    rounds = [{name: job() for name, job in jobs.items()} for _ in range(RUNS)]
+    rounds = [{name: job() for name, job in jobs.items()} for _ in range(runs)]
     best = {name: min((turn[name] for turn in rounds), key=lambda o: o.seconds) for name in jobs}
     bar = min(best[name].seconds for name in peers)
 
     width = max(map(len, jobs))
     print(
-        f"\n{title}\nBest of {RUNS} on {os.cpu_count()} cores. Speed is against the fastest peer."
+        f"\n{title}\nBest of {runs} on {os.cpu_count()} cores. Speed is against the fastest peer."
     )
     print(f"{'':{width}} {'wall s':>9} {'speed':>9} {'peak MiB':>9} {quality:>12}")
     for name, outcome in best.items():

@@ -1,6 +1,7 @@
 //! The checks of `cargo xtask ci`. A new one is a function here, and a line in one of the two lists.
 
 mod batches;
+mod guide;
 mod layers;
 mod readback;
 mod readme;
@@ -39,6 +40,7 @@ pub(crate) const FULL: &[Check] = &[
     ("tar-readers", shards::readers),
     ("servers", shards::remote),
     ("batches", batches::check),
+    ("guide", guide::check),
     ("readback", readback::check),
     ("readme", readme::check),
     ("wheel-clippy", wheel::clippy),
