@@ -26,7 +26,7 @@ fn first_line(head: &Head) -> String {
 
 pub(super) fn has_labels(head: &Head) -> bool {
     let line = first_line(head);
-    let mut names = line.split_ascii_whitespace().filter_map(|word| word.strip_prefix(MARK));
+    let mut names = line.split_whitespace().filter_map(|word| word.strip_prefix(MARK));
     // A table may have a column that is called just `__label__`.
     names.any(|name| name.starts_with(|first| !matches!(first, ',' | ';' | '|')))
 }
@@ -52,7 +52,7 @@ pub(super) fn rows(block: &Block, limit: usize) -> Result<Rows<'static>, usize> 
         }
         let line = whole.map_or_else(|| as_utf8(line), |whole| Ok(&whole[start..end]));
         match line.and_then(|line| split(line, &mut labels, &mut rest)) {
-            Ok(()) => grid.push_row([labels.trim_ascii_end(), rest.trim_ascii()]),
+            Ok(()) => grid.push_row([labels.trim_ascii_end(), rest.trim()]),
             Err(fault) => {
                 faults.add(offsets.len(), || fault);
                 grid.push_row(["", ""]);
@@ -71,11 +71,10 @@ fn split(line: &str, labels: &mut String, rest: &mut String) -> Result<(), Fault
     labels.clear();
     rest.clear();
     for mark in MARKS.find_iter(line.as_bytes()) {
-        if mark > 0 && !line.as_bytes()[mark - 1].is_ascii_whitespace() {
+        if line[..mark].ends_with(|before: char| !before.is_whitespace()) {
             continue;
         }
-        let name = &line[mark + MARK.len()..];
-        let name = &name[..name.bytes().take_while(|byte| !byte.is_ascii_whitespace()).count()];
+        let name = line[mark + MARK.len()..].split(char::is_whitespace).next().unwrap_or_default();
         if name.is_empty() {
             return Err(Fault::UnnamedLabel);
         }

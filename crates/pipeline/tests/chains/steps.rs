@@ -207,6 +207,16 @@ fn known_words_can_go_without_their_characters(#[case] text: &str, #[case] featu
     assert_eq!((fitted.size(), indices(&output)[0].len()), (5, features));
 }
 
+#[rstest]
+#[case::case_and_spaces("Été à\u{a0} Nice", "éTÉ\tÀ nice\n")]
+#[case::accents_apart("été", "e\u{301}te\u{301}")]
+#[case::hangul_apart("한", "\u{1112}\u{1161}\u{11ab}")]
+fn one_text_in_two_spellings_has_the_same_features(#[case] first: &str, #[case] second: &str) {
+    let output = run(TextFeatures::new("text", "f"), &table([("text", texts([first, second]))]));
+    let rows = read_features(&output, "f");
+    assert_eq!(rows[0], rows[1]);
+}
+
 #[test]
 fn text_with_no_known_term_has_no_features() {
     let fitted = TextFeatures::new("town", "f").fit(&flats()).unwrap();

@@ -7,6 +7,7 @@ use crate::support::{assert_says, fit, load, read, shown};
 #[rstest]
 #[case::one_label("__label__a some words\n__label__b more", "a|some words / b|more")]
 #[case::several_labels("__label__a __label__b x\n", "a b|x")]
+#[case::other_spaces("__label__a\u{a0}__label__b\u{3000}x\n", "a b|x")]
 #[case::label_last("x, \"y\t__label__a\n", "a|x, \"y")]
 #[case::mark_inside_a_word("__label__a x__label__b\n", "a|x__label__b")]
 #[case::numbers_stay_text("__label__01 5\n__label__2\t6\n", "01|5 / 2|6")]

@@ -6,6 +6,8 @@
 use std::hint::select_unpredictable;
 use std::ops::{Range, RangeInclusive};
 
+use icu_normalizer::ComposingNormalizerBorrowed;
+
 use super::letters::{Letter, letters};
 
 const WORD_SEED: u64 = 0x243f_6a88_85a3_08d3;
@@ -20,8 +22,8 @@ fn mix(hash: u64, next: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-/// One text after another, in lower case. A *word* is a run of letters and digits, and a *token* is
-/// what white space parts.
+/// One text after another, composed and in lower case. A *word* is a run of letters and digits, and a
+/// *token* is what white space parts.
 #[derive(Debug, Default)]
 pub(super) struct Text {
     /// A space, the text and a space. This and the next two keep the length of the longest text.
@@ -37,6 +39,8 @@ pub(super) struct Text {
 
 impl Text {
     pub(super) fn read(&mut self, text: &str) {
+        // Some systems save an accent apart from its letter.
+        let text = &*const { ComposingNormalizerBorrowed::new_nfc() }.normalize(text);
         let all = at_least(&mut self.letters, text.len() + 2 + USUAL_LENGTH, Letter::SPACE);
         let words = at_least(&mut self.words, text.len() / 2 + 2, 0);
         let tokens = at_least(&mut self.tokens, text.len() / 2 + 2, [0; 2]);

@@ -23,8 +23,8 @@ pub(super) const NAME: &str = "text features";
 ///
 /// A term that occurs `n` times in a row, and in `d` of the `r` training rows, weighs
 /// `(1 + ln n) * (1 + ln((1 + r) / (1 + d)))`. The word terms of a row are then scaled to length 1,
-/// and so are its character terms. Case is ignored, as are terms that fitting did not keep, and
-/// `n` counts up to 255.
+/// and so are its character terms. Case is ignored, as are how accents are encoded and the terms
+/// that fitting did not keep. `n` counts up to 255.
 ///
 /// A word is a run of letters and digits. Character n-grams lie within what white space parts, with
 /// a space at each end, so they also serve scripts that write no spaces.
