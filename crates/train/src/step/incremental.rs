@@ -38,7 +38,7 @@ pub enum Matrix<'a> {
 ///
 /// let mut model = Incremental::classifier(2, 2)?;
 /// let rows = Matrix::Dense(&[900.0, 0.0, 0.0, 0.1]);
-/// model.learn(rows, &[0.0, 1.0], None, 10)?;
+/// model.learn(rows, &[0.0, 1.0], None, 50)?;
 ///
 /// let probabilities = model.predict(rows)?;
 /// assert!(probabilities[0] > 0.8 && probabilities[3] > 0.8);
