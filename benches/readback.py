@@ -11,6 +11,29 @@ from pathlib import Path
 from harness import RUNS, run
 
 TEXT = Path(os.environ.get("MLKIT_CORPUS", Path(__file__).parents[2] / "shared"), "text")
+MODELS = [
+    "openai-community/gpt2",
+    "google-t5/t5-small",
+    "google-bert/bert-base-uncased",
+    "FacebookAI/xlm-roberta-base",
+]
+SCORED_FILES = ["de-en.hyp.Online-B.en", "de-en.ref.A.en"]
+# rouge-rust always works out ROUGE-1, -2 and -L, which is what `scrolls` does.
+SCORE_PEERS = {
+    "bleu": ["bleuscore", "sacreBLEU"],
+    "chrf": ["fastchrf", "sacreBLEU"],
+    "chrf++": ["sacreBLEU"],
+    "scrolls": ["rouge-rust"],
+    "rougeLsum": ["rouge-score"],
+}
+
+
+def all_text(folder: Path) -> Path:
+    """Write each line of the corpus's text once, and give the file."""
+    files = [path for path in sorted(TEXT.iterdir()) if path.suffix not in {".md", ".tsv"}]
+    lines = (line for path in files for line in path.read_bytes().splitlines(keepends=True))
+    (folder / "text").write_bytes(b"".join(dict.fromkeys(lines)))
+    return folder / "text"
 
 
 @cache

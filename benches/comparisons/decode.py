@@ -7,14 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import MLKIT, generated, run
-from readback import TEXT, report, timer, wall
+from readback import MODELS, all_text, report, timer, wall
 
-MODELS = [
-    "openai-community/gpt2",
-    "google-t5/t5-small",
-    "google-bert/bert-base-uncased",
-    "FacebookAI/xlm-roberta-base",
-]
 PEERS = ["tokenizers", "kitoken"]
 WIDTHS = {"rows of 30": "30", "documents": "16000"}
 
@@ -34,10 +28,7 @@ def time_command(job: str, tokenizer: Path, ids: Path) -> None:
 
 def main(scratch: Path) -> None:
     print(f"\ndecode: {__doc__}")
-    files = [path for path in sorted(TEXT.iterdir()) if path.suffix not in {".md", ".tsv"}]
-    lines = (line for path in files for line in path.read_bytes().splitlines(keepends=True))
-    text, ids = scratch / "text", scratch / "ids.npy"
-    text.write_bytes(b"".join(dict.fromkeys(lines)))
+    text, ids = all_text(scratch), scratch / "ids.npy"
     for model in MODELS:
         name = model.split("/")[1]
         tokenizer = generated(f"{name}.json", "fetch_tokenizer.py", model)

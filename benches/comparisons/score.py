@@ -8,18 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import MLKIT, WORKLOADS, run
-from readback import TEXT, report, timer, wall
+from readback import SCORE_PEERS, SCORED_FILES, TEXT, report, timer, wall
 
-FILES = ["de-en.hyp.Online-B.en", "de-en.ref.A.en"]
 LINES_IN_A_SEGMENT = {"lines": 1, "documents": 620}
-# rouge-rust always works out ROUGE-1, -2 and -L, which is what `scrolls` does.
-PEERS = {
-    "bleu": ["bleuscore", "sacreBLEU"],
-    "chrf": ["fastchrf", "sacreBLEU"],
-    "chrf++": ["sacreBLEU"],
-    "scrolls": ["rouge-rust"],
-    "rougeLsum": ["rouge-score"],
-}
 # rouge-score fills a table of 100 million cells in Python for each.
 TOO_SLOW = ("rougeLsum", "documents")
 
@@ -33,7 +24,9 @@ def write(source: str, group: int, out: Path) -> Path:
 
 def time_metric(metric: str, shape: str, files: list[Path]) -> None:
     script: list[str | Path] = [sys.executable, WORKLOADS / "score_peers.py"]
-    theirs = {peer: json.loads(run(*script, peer, metric, *files).stdout) for peer in PEERS[metric]}
+    theirs = {
+        peer: json.loads(run(*script, peer, metric, *files).stdout) for peer in SCORE_PEERS[metric]
+    }
     for way, ours in json.loads(run(timer(), "score", metric, *files).stdout).items():
         peers = {peer: times[way] for peer, times in theirs.items()}
         report(f"{metric}, {shape}, by {way}", peers, ours["seconds"])
@@ -48,7 +41,7 @@ def time_metric(metric: str, shape: str, files: list[Path]) -> None:
 print(f"\nscore: {__doc__}")
 with TemporaryDirectory() as folder:
     for shape, group in LINES_IN_A_SEGMENT.items():
-        files = [write(name, group, Path(folder, f"{name}.jsonl")) for name in FILES]
-        for metric in PEERS:
+        files = [write(name, group, Path(folder, f"{name}.jsonl")) for name in SCORED_FILES]
+        for metric in SCORE_PEERS:
             if (metric, shape) != TOO_SLOW:
                 time_metric(metric, shape, files)

@@ -83,8 +83,10 @@ class _Version:
             self.key = None
         else:
             backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
-            added = backend.get_added_tokens_decoder() if backend else {}
-            self.key = (id(tokenizer), len(added), *getattr(tokenizer, "all_special_tokens", ()))
+            # Listing the added tokens is far quicker than writing out the whole definition.
+            added = getattr(backend, "get_added_tokens_decoder", None)
+            special = getattr(tokenizer, "all_special_tokens", ())
+            self.key = (id(tokenizer), len(added()) if added else _source(tokenizer)[0], *special)
 
     def __hash__(self) -> int:
         return hash(self.key)

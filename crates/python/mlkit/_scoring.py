@@ -63,6 +63,6 @@ def _scorer(metric: str, **options: Any) -> _native.Scorer:
 def _in_order(hypotheses: Mapping[Any, str], references: References) -> list[Any]:
     if not isinstance(references, Mapping):
         raise TypeError("the hypotheses are a mapping, so the references must be one too")
-    if odd := [key for key in hypotheses.keys() ^ references.keys()][:5]:
+    if odd := list(hypotheses.keys() ^ references.keys())[:5]:
         raise DataError(f"the hypotheses and the references must have the same keys, unlike {odd}")
     return [references[key] for key in hypotheses]
