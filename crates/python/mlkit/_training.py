@@ -37,7 +37,7 @@ class Model:
         self._native = native
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (self._native.to_bytes(),)
+        return Model, (self._native,)
 
     def __repr__(self) -> str:
         label, task, rows = (self.summary[key] for key in ("label", "task", "rows"))
@@ -170,10 +170,6 @@ def train(
 def load(path: Path) -> Model:
     """Open a model that `Model.save` or `mlkit train` wrote."""
     return Model(_native.Model.open(path))
-
-
-def _from_bytes(saved: bytes) -> Model:
-    return Model(_native.Model.from_bytes(saved))
 
 
 def _masked(rows: NDArray[Any], bad_rows: list[int]) -> NDArray[Any]:

@@ -1,8 +1,8 @@
 """A classifier and a regressor that follow scikit-learn's conventions.
 
 `fit` on a data frame or a dense array trains the model of `mlkit.train`: a frame may hold text,
-categories, dates and gaps. Sparse input, `partial_fit` and `linear=True` use a linear model of the
-numbers as they are, which can always go on learning.
+categories, dates and gaps. `partial_fit` then refines that model's weights. Sparse input, and
+`partial_fit` with no `fit` before it, use a linear model of the numbers as they are.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlkit import _native
 from mlkit._tables import files_of
 from mlkit._training import Model
-from mlkit.errors import DataError, ModelError
+from mlkit.errors import DataError
 
 __all__ = ["Classifier", "Regressor"]
 
@@ -45,40 +45,49 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _fit(self, X: Any, y: NDArray[Any], weights: ArrayLike | None, classes: int | None) -> Self:
-        self.__dict__.pop("model_", None)
+        for name in ("model_", "_refinement"):
+            self.__dict__.pop(name, None)
         if self.linear or issparse(X):
             passes = _LINEAR_PASSES if self.passes is None else self.passes
             return self._learn(X, y, weights, classes, passes)
-        table, columns = self._table(X, reset=True)
-        check_consistent_length(X, y)
-        extra = {_LABEL: y} if weights is None else {_LABEL: y, _WEIGHT: _weights(weights, y)}
+        files, numbers = self._labelled(X, y, weights, reset=True)
         settings = {
             "label": _LABEL,
             "task": "regression" if classes is None else "classification",
-            "types": [(name, "number") for name in columns],
-            "weight": None if weights is None else _WEIGHT,
+            "types": [(name, "number") for name in numbers],
+            "weight": _WEIGHT,
             "passes": self.passes,
             "seed": self._seed(),
         }
-        self.model_ = Model(_native.train(files_of(table, columns | extra), None, settings))
+        self.model_ = Model(_native.train(files, None, settings))
         return self
 
     def _learn(
         self, X: Any, y: NDArray[Any], weights: ArrayLike | None, classes: int | None, passes: int
     ) -> Self:
         model = getattr(self, "model_", None)
+        if isinstance(model, Model):
+            files, _ = self._labelled(X, y, weights, reset=False)
+            refinement = getattr(self, "_refinement", None) or _native.Refinement(model._native)
+            refinement.learn(files)
+            self._refinement, self.model_ = refinement, Model(refinement.model())
+            return self
         rows = self._matrix(X, reset=model is None)
         check_consistent_length(X, y)
-        if isinstance(model, Model):
-            raise ModelError(
-                "`fit` chose this model's bins and penalties from its table, so it cannot go on "
-                "learning; set linear=True, or call only `partial_fit`"
-            )
         model = model or _native.Incremental.untrained(self.n_features_in_, classes, self._seed())
         checked = None if weights is None else _weights(weights, y)
         model.learn(rows, np.ascontiguousarray(y, dtype=float), checked, passes)
         self.model_ = model
         return self
+
+    def _labelled(
+        self, X: Any, y: NDArray[Any], weights: ArrayLike | None, reset: bool
+    ) -> tuple[_native.Files, list[str]]:
+        """The table with its labels and weights, and the columns that are known to be numbers."""
+        table, columns = self._table(X, reset)
+        check_consistent_length(X, y)
+        extra = {_LABEL: y, _WEIGHT: np.ones(len(y)) if weights is None else _weights(weights, y)}
+        return files_of(table, columns | extra), list(columns)
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
         """Each row's number, or its probabilities, row after row."""
@@ -86,7 +95,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(self.model_, Model):
             scores: NDArray[np.float64] = self.model_.predict(self._matrix(X, reset=False))
             return scores
-        files = files_of(*self._table(X.toarray() if issparse(X) else X, reset=False))
+        files = files_of(*self._table(X, reset=False))
         numbers, probabilities, _, _ = self.model_._native.predictions(files, False)
         return probabilities.astype(float) if len(self.model_.classes) else numbers
 
@@ -97,7 +106,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             return validate_data(self, X, reset=reset, skip_check_array=True), {}
         X = validate_data(
             self,
-            X,
+            X.toarray() if issparse(X) else X,
             reset=reset,
             dtype=[np.float64, np.float32],
             order="F",
@@ -123,7 +132,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Predicts classes and their probabilities.
 
     Args:
-        linear: Whether `fit` too uses the linear model, so that `partial_fit` can follow it.
+        linear: Whether `fit` uses the linear model for dense input too.
         passes: The passes of `fit`. By default a table's are chosen, and the linear model makes 10.
         random_state: The seed of the splits and the shuffles.
 

@@ -1,6 +1,5 @@
 import pickle
 
-import mlkit
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,7 +54,13 @@ def test_learning_goes_on_after_pickling(numbers):
     assert resumed.score(X, y) > 0.7
 
 
-def test_a_model_of_a_table_says_why_it_cannot_go_on(numbers):
-    X, y = numbers[0].toarray()[:200], numbers[1][:200]
-    with pytest.raises(mlkit.ModelError, match="linear=True"):
-        Regressor().fit(X, y).partial_fit(X, y)
+@pytest.mark.parametrize("classes", [None, 2, 4])
+def test_a_model_of_a_table_gains_from_more_rows(numbers, classes):
+    X, y = numbers[0].toarray(), numbers[1] + np.random.default_rng(0).normal(0, 500, 3000)
+    y = np.digitize(y, np.quantile(y, np.arange(1, classes) / classes)) if classes else y
+    model = (Classifier() if classes else Regressor()).fit(X[:100], y[:100])
+    before = model.score(X[2000:], y[2000:])
+    for start in range(100, 2000, 100):
+        rows = slice(start, start + 100)
+        model = pickle.loads(pickle.dumps(model)).partial_fit(X[rows], y[rows])
+    assert model.score(X[2000:], y[2000:]) > before + 0.02

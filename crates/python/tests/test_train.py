@@ -62,6 +62,11 @@ def test_predictions_have_the_type_of_the_labels(labels):
     assert (model.predict(table) == table.y).mean() > 0.7
 
 
+def test_whole_floats_are_numbers_too():
+    table = pd.DataFrame({"x": np.arange(100) % 7, "y": np.arange(100) % 7 // 4 * 1.0})
+    assert (mlkit.train(table, "y").predict(table) == table.y).all()
+
+
 def test_a_regression_predicts_numbers(frame):
     model = mlkit.train(frame, "distance_km", ignore="note")
     error = model.predict(frame) - frame.distance_km

@@ -32,6 +32,7 @@ mod error;
 mod files;
 mod model;
 mod pairs;
+pub mod parts;
 mod prepare;
 mod report;
 #[cfg(feature = "stream")]

@@ -150,6 +150,13 @@ impl<Last: Transformer> TransformerChain<Last> {
     pub fn last(&self) -> &Last {
         self.steps_of().last().expect("a typed chain ends in a step of that type")
     }
+
+    /// The same chain, with another last step that reads and writes the same columns.
+    #[must_use]
+    pub fn with_last(mut self, last: Last) -> Self {
+        self.steps.last_mut().expect("a typed chain has a step").transformer = Arc::new(last);
+        self
+    }
 }
 
 pub(super) fn downcast<T: Transformer>(step: &dyn Transformer) -> Option<&T> {

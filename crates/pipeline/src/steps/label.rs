@@ -86,7 +86,7 @@ impl Estimator for LabelToIndex {
 }
 
 /// How often each label occurs.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LabelCounts(IndexMap<String, u64, RandomState>);
 
 impl LabelCounts {
@@ -103,6 +103,14 @@ impl LabelCounts {
             }
             None => {}
         });
+    }
+
+    /// Adds the counts of `other`.
+    pub fn merge(&mut self, other: &Self) {
+        other
+            .0
+            .iter()
+            .for_each(|(label, count)| *self.0.entry(label.clone()).or_default() += count);
     }
 
     /// Each label as it was spelled, with its count.

@@ -1,11 +1,12 @@
 //! Summaries of number columns that take bounded memory. They pass over infinities.
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::{Fitting, StepError};
 
 /// The count, mean, spread and range of some numbers.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Moments {
     count: f64,
     mean: f64,
@@ -23,6 +24,17 @@ impl Moments {
         self.squares += distance * (number - self.mean);
         let (low, high) = self.range.unwrap_or((number, number));
         self.range = Some((low.min(number), high.max(number)));
+    }
+
+    /// Takes in all the numbers of `other`.
+    pub fn merge(&mut self, other: &Self) {
+        let Some((other_low, other_high)) = other.range else { return };
+        let (distance, share) = (other.mean - self.mean, other.count / (self.count + other.count));
+        self.squares += other.squares + distance * distance * self.count * share;
+        self.mean += distance * share;
+        self.count += other.count;
+        let (low, high) = self.range.unwrap_or((other_low, other_high));
+        self.range = Some((low.min(other_low), high.max(other_high)));
     }
 
     /// The mean, or 0 of no numbers.

@@ -36,6 +36,8 @@ pub struct TableLoader {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_fasttext: bool,
     #[serde(skip)]
+    pub(super) is_typed: bool,
+    #[serde(skip)]
     pub(super) strays: Vec<Stray>,
     #[serde(skip)]
     pub(super) binary: Vec<String>,
@@ -54,8 +56,9 @@ impl TableLoader {
         names::bind("the shape", &names, &shape.names().collect::<Vec<_>>())?;
         let fields = shape.columns().iter().map(|column| Field::new(&column.name, column.kind));
         let (fields, settings) = (fields.collect::<Result<_>>()?, Arc::new(settings.clone()));
-        let (habit, is_fasttext, strays, binary) = Default::default();
-        Self { fields, habit, is_fasttext, strays, binary, settings }.with_set_kinds("the shape")
+        let (habit, is_fasttext, is_typed, strays, binary) = Default::default();
+        Self { fields, habit, is_fasttext, is_typed, strays, binary, settings }
+            .with_set_kinds("the shape")
     }
 
     /// A loader of other columns, which expects of a file's format what this one does.
@@ -123,6 +126,11 @@ impl TableLoader {
     /// lines of text.
     pub fn is_fasttext(&self) -> bool {
         self.is_fasttext
+    }
+
+    /// Whether it has just been fitted on Parquet or Arrow, whose numbers have no spelling of their own.
+    pub fn is_typed(&self) -> bool {
+        self.is_typed
     }
 
     pub(super) fn with_set_kinds(mut self, origin: &str) -> Result<Self> {

@@ -124,7 +124,7 @@ pub(super) fn fit(settings: &Table, input: &Input) -> Result<TableLoader> {
 
     let first = File::open(first, &shared, &Expected::default())?;
     let (habit, is_fasttext) = (first.habit(), matches!(first.layout, Layout::FastText));
-    let mut binary = Vec::new();
+    let (is_typed, mut binary) = (matches!(first.layout, Layout::Typed(_)), Vec::new());
     let (first, found) = with_names(first, &mut binary)?;
     let wanted: Vec<_> = first.names.iter().map(String::as_str).collect();
     survey.columns.resize_with(wanted.len(), Evidence::default);
@@ -141,7 +141,7 @@ pub(super) fn fit(settings: &Table, input: &Input) -> Result<TableLoader> {
     };
     let fields = first.names.iter().zip(&survey.columns).map(field).collect();
     let strays = survey.columns.into_iter().filter_map(Evidence::into_stray).collect();
-    TableLoader { fields, habit, is_fasttext, strays, binary, settings: shared }
+    TableLoader { fields, habit, is_fasttext, is_typed, strays, binary, settings: shared }
         .with_set_kinds(&first.name())
 }
 

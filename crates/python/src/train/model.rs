@@ -70,15 +70,15 @@ impl Model {
         released(py, || Self::new(train::Model::open(path)?))
     }
 
-    #[staticmethod]
+    #[new]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
         released(py, || {
             Self::new(train::Model::from_container(Container::from_bytes(bytes, "the bytes")?)?)
         })
     }
 
-    fn to_bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        released(py, || Ok(self.model.to_container()?.to_bytes()))
+    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
+        released(py, || Ok((self.model.to_container()?.to_bytes(),)))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {

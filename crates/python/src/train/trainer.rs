@@ -6,6 +6,7 @@ use mlkit::train::{ColumnType, Holdout, Task, Trainer};
 use pyo3::prelude::*;
 use serde::Deserialize;
 
+use super::parts::Census;
 use super::{Files, Model};
 use crate::calls::{from_plain, released};
 use crate::error::{Failure, Result};
@@ -49,12 +50,19 @@ impl Settings {
 }
 
 #[pyfunction]
+#[pyo3(signature = (files, validation, settings, census = None))]
 pub(super) fn train(
     py: Python<'_>,
     files: &Files,
     validation: Option<&Files>,
     settings: &Bound<'_, PyAny>,
+    census: Option<&Census>,
 ) -> PyResult<Model> {
     let settings: Settings = from_plain(settings)?;
-    released(py, || Model::new(settings.trainer(files, validation)?.fit(&files.0)?))
+    released(py, || {
+        let trainer = settings.trainer(files, validation)?;
+        let trainer =
+            census.map(|census| census.0.clone()).into_iter().fold(trainer, Trainer::with_census);
+        Model::new(trainer.fit(&files.0)?)
+    })
 }

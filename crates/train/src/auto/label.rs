@@ -30,12 +30,12 @@ impl Label {
             let step = CopyColumn::new(&trainer.label, LABEL).fit(sample)?.into_chain().untyped();
             return Ok(Self {
                 task,
-                target: Target::Number(Scaling::standard(&survey.moments)),
+                target: Target::Number(Scaling::standard(&survey.census.moments)),
                 classes: Vec::new(),
                 step,
             });
         }
-        let step = LabelToIndex::new(&trainer.label, LABEL).with_counts(&survey.counts);
+        let step = LabelToIndex::new(&trainer.label, LABEL).with_counts(&survey.census.counts);
         let classes = step
             .classes()
             .map(|(name, rows)| ClassCount { name: name.to_owned(), rows })
@@ -55,14 +55,14 @@ impl Label {
 
 pub(super) fn task(trainer: &Trainer, survey: &Survey) -> Result<Task> {
     let (origin, label) = (survey.origin.clone(), trainer.label.clone());
-    let values = survey.counts.spellings().collect_vec();
+    let values = survey.census.counts.spellings().collect_vec();
     if let [(only, _)] = values[..] {
         return Err(one_label(trainer, survey, only));
     }
-    let found = if survey.has_several { Task::Multilabel } else { Task::Classification };
+    let found = if survey.census.has_several { Task::Multilabel } else { Task::Classification };
     let given = trainer.task.or(trainer.splits_labels.then_some(found));
     if survey.label_is_number && given.is_none() {
-        return Ok(if are_numbered_classes(&values, survey.rows) {
+        return Ok(if are_numbered_classes(&values, survey.census.rows) {
             Task::Classification
         } else {
             Task::Regression
@@ -84,13 +84,13 @@ pub(super) fn task(trainer: &Trainer, survey: &Survey) -> Result<Task> {
     let task = given.unwrap_or(Task::Classification);
     let hardly_repeats = given.is_none()
         && values.len() > 2 * FEW_CLASSES
-        && values.len() as u64 * 10 > survey.rows * 9;
+        && values.len() as u64 * 10 > survey.census.rows * 9;
     if task != Task::Regression && (hardly_repeats || values.len() > LabelCounts::LIMIT) {
         return Err(Error::TooManyClasses {
             origin,
             label,
             classes: values.len(),
-            rows: survey.rows,
+            rows: survey.census.rows,
         });
     }
     Ok(task)
@@ -120,10 +120,10 @@ fn are_numbered_classes(values: &[(&str, u64)], rows: u64) -> bool {
 /// A spreadsheet's row of totals would pass for the largest label, and ruin a regression.
 fn check_for_total(trainer: &Trainer, survey: &Survey) -> Result<()> {
     let last = survey.last_number;
-    let others = survey.moments.mean() * survey.rows as f64 - last;
-    if survey.counts.spellings().len() > FEW_CLASSES
+    let others = survey.census.moments.mean() * survey.census.rows as f64 - last;
+    if survey.census.counts.spellings().len() > FEW_CLASSES
         && (last - others).abs() < 1e-6 * last.abs()
-        && last.abs() > 2.0 * survey.moments.deviation()
+        && last.abs() > 2.0 * survey.census.moments.deviation()
     {
         return Err(Error::TotalRow {
             origin: survey.origin.clone(),

@@ -19,16 +19,26 @@ pub(super) fn fit(trainer: &Trainer, files: &Files) -> Result<Model> {
     }
 }
 
-fn attempt(mut trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
+/// The label and the other columns that settings name, with the trainer that spells them as they are.
+pub(super) fn special_columns(trainer: &Trainer, files: &Files) -> Result<(Trainer, Data)> {
+    let (mut trainer, loader) = open(trainer.clone(), files, Look::All)?;
+    let columns = trainer.special_columns().map(|(name, _)| name.clone()).unique().collect_vec();
+    Ok((trainer, loader.select(columns)?.load(&files.input)?))
+}
+
+fn open(mut trainer: Trainer, files: &Files, look: Look) -> Result<(Trainer, TableLoader)> {
     let loader = files.settings(BadRows::Skip).look(look).fit(&files.input)?;
-    let origin = files.input.name();
     trainer.date_order = files.date_order;
-    let mut loader = bind(&mut trainer, loader, &origin)?;
+    let loader = bind(&mut trainer, loader, &files.input.name())?;
     if loader.is_fasttext() && trainer.label == FASTTEXT_LABEL {
         trainer.splits_labels |= trainer.task.is_none();
         trainer.types.insert(0, (FASTTEXT_TEXT.to_owned(), ColumnType::Text));
     }
+    Ok((trainer, loader))
+}
 
+fn attempt(trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
+    let (mut trainer, mut loader) = open(trainer, files, look)?;
     let mut data = loader.load(&files.input)?;
     let mut survey = Survey::of_files(&trainer, &loader, &files.input, &data)?;
     let label_as = |kind| loader.clone().with_kind(&trainer.label, kind);
@@ -41,6 +51,7 @@ fn attempt(mut trainer: Trainer, files: &Files, look: Look) -> Result<Model> {
         }
         Ok(Task::Classification)
             if survey.label_is_number
+                && !loader.is_typed()
                 && has_own_spelling(&only_label(Kind::Text)?, &trainer.label)? =>
         {
             (loader, trainer.task) = (label_as(Kind::Text)?, Some(Task::Classification));

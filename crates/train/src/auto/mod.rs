@@ -4,6 +4,7 @@
 //! column is ([`roles`]) and so which steps to use ([`recipe`]). Part of it is held back
 //! ([`holdout`]), settings are chosen on the rest ([`search`]), and [`run`] puts it all together.
 
+mod census;
 mod holdout;
 mod label;
 mod learning;
@@ -18,6 +19,7 @@ mod search;
 mod survey;
 mod trainer;
 
+pub use self::census::Census;
 pub(crate) use self::recipe::{FEATURES, LABEL};
 pub use self::trainer::{ColumnType, Holdout, Progress, Task, Trainer};
 

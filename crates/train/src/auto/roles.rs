@@ -43,7 +43,7 @@ pub(super) fn roles(
         .filter(|(_, column)| column.name != trainer.label)
         .collect_vec();
     let (shared, sample, rows) =
-        (Arc::new(trainer.clone()), survey.sample.clone(), survey.rows + survey.unlabelled_rows);
+        (Arc::new(trainer.clone()), survey.sample.clone(), survey.all_rows);
     let role = move |(index, column): (usize, Column)| -> Result<_> {
         let cells = sample.project(&[index]).map_err(mlkit_pipeline::Error::from)?;
         let role = with_rows(&cells, Accept::Any, |cells| role(&shared, &column, cells, rows))?;

@@ -16,7 +16,7 @@ use super::recipe::{Recipe, Size};
 use super::survey::Survey;
 use super::{FEATURES, Holdout, LABEL, Progress, Task, Trainer, in_memory, roles, search};
 use crate::model::{Evaluation, Explainer, describe_columns};
-use crate::step::{Columns, Labelled, Predictor};
+use crate::step::{Columns, Labelled, Predictor, mean_weight};
 use crate::{Model, Result, Summary};
 
 pub(super) fn fit(
@@ -57,7 +57,7 @@ pub(super) fn fit(
         splitter,
         columns,
         target: label.target,
-        mean_weight: survey.mean_weight,
+        mean_weight: mean_weight(&survey.census.weights, trainer.weight.as_deref())?,
         seed: trainer.seed,
     });
     let run = Run {
@@ -85,14 +85,14 @@ pub(super) fn fit(
     let columns = describe_columns(roles, &chain, &mut explainer, &survey.sample)?;
     let summary = Summary {
         source: survey.origin.clone(),
-        rows: survey.rows,
-        unlabelled_rows: survey.unlabelled_rows,
+        rows: survey.census.rows,
+        unlabelled_rows: survey.census.unlabelled_rows,
         bad_rows: 0,
         repeated_share: setup.splitter.copied_share(),
         label: trainer.label.clone(),
         task: label.task,
         classes: label.classes,
-        label_mean: survey.moments.mean(),
+        label_mean: survey.census.moments.mean(),
         columns,
         pairs: pairs.columns().map(|pair| pair.map(str::to_owned)).collect(),
         method: learning.method(),
@@ -114,6 +114,9 @@ pub(super) fn fit(
         }
         _ => evaluation.map(|evaluation| evaluation.finish(&model.summary)).transpose()?,
     };
+    if survey.census.rows > survey.rows {
+        model.summary.held_back += ", for the model of a sample that the parts then refined";
+    }
     model.summary.leaks = model.leaks(&survey.sample)?;
     Ok(model)
 }

@@ -9,9 +9,9 @@ use arrow_select::concat::concat_batches;
 use arrow_select::filter::filter_record_batch;
 use itertools::Itertools;
 
-const MOST_BYTES: usize = 64 << 20;
+pub(super) const MOST_BYTES: usize = 64 << 20;
 /// So many rows are kept, however large they are.
-const FEWEST_ROWS: usize = 200;
+pub(super) const FEWEST_ROWS: usize = 200;
 
 pub(super) struct Sampler {
     /// A row with no draw is never kept.

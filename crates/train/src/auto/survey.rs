@@ -11,13 +11,13 @@ use mlkit_pipeline::{Accept, Data, Kind, Value};
 
 use super::order::Order;
 use super::sampler::Sampler;
-use super::{Progress, Task, Trainer, with_column};
+use super::{Census, Progress, Task, Trainer, with_column};
 use crate::prepare::each_class;
-use crate::step::{checked_weight, mean_weight};
+use crate::step::checked_weight;
 use crate::{Error, Result};
 
 /// The most rows in a sample when settings are chosen on it, and when only steps are fitted on it.
-const SEARCH_ROWS: usize = 200_000;
+pub(super) const SEARCH_ROWS: usize = 200_000;
 const PLAIN_ROWS: usize = 50_000;
 
 /// Numbers with more values than this are never taken for classes.
@@ -26,16 +26,13 @@ pub(super) const MOST_NUMBERED_CLASSES: usize = 10_000;
 #[derive(Debug)]
 pub(super) struct Survey {
     pub(super) origin: String,
+    /// The labelled rows that were read, and all of them.
     pub(super) rows: u64,
-    pub(super) unlabelled_rows: u64,
+    pub(super) all_rows: u64,
+    /// That of these rows, or of the whole that the trainer knows them to be a sample of.
+    pub(super) census: Census,
     pub(super) label_is_number: bool,
-    /// Counting stops once there are too many values to be classes.
-    pub(super) counts: LabelCounts,
-    /// Whether some label names several classes.
-    pub(super) has_several: bool,
-    pub(super) moments: Moments,
     pub(super) last_number: f64,
-    pub(super) mean_weight: f64,
     pub(super) order: Order,
     /// In the order of the data.
     pub(super) sample: RecordBatch,
@@ -43,6 +40,11 @@ pub(super) struct Survey {
 
 impl Survey {
     pub(super) fn of(trainer: &Trainer, data: &Data, origin: &str) -> Result<Self> {
+        Self::unchecked(trainer, data, origin)?.checked(trainer)
+    }
+
+    /// The survey of a part, which may have nothing to learn from.
+    pub(super) fn unchecked(trainer: &Trainer, data: &Data, origin: &str) -> Result<Self> {
         Self::of_batches(
             trainer,
             data,
@@ -65,7 +67,7 @@ impl Survey {
                 Self::of_batches(trainer, data, &input.name(), loader.skim(input, always, lines)?)?;
             // Whole blocks are a fair sample only of rows in random order.
             if survey.sample_is_whole() || survey.order.seems_random() {
-                return Ok(survey);
+                return survey.checked(trainer);
             }
         }
         Self::of(trainer, data, &input.name())
@@ -155,25 +157,33 @@ impl Survey {
             (trainer.on_progress)(Progress::Reading { rows: rows + unlabelled_rows });
         }
 
-        if rows == 0 {
-            return Err(Error::NoLabels {
-                origin: origin.to_owned(),
-                label: trainer.label.clone(),
-            });
-        }
-        Ok(Self {
-            origin: origin.to_owned(),
+        let census = Census {
             rows,
             unlabelled_rows,
-            label_is_number,
             counts,
             has_several,
             moments,
+            weights,
+            most_classes,
+            bytes: 0,
+        };
+        Ok(Self {
+            origin: origin.to_owned(),
+            rows,
+            all_rows: rows + unlabelled_rows,
+            census,
+            label_is_number,
             last_number,
             order,
-            mean_weight: mean_weight(&weights, trainer.weight.as_deref())?,
             sample: sampler.finish(&data.schema()).map_err(mlkit_pipeline::Error::from)?,
         })
+    }
+
+    fn checked(self, trainer: &Trainer) -> Result<Self> {
+        if self.rows == 0 {
+            return Err(Error::NoLabels { origin: self.origin, label: trainer.label.clone() });
+        }
+        Ok(Self { census: trainer.census.as_deref().cloned().unwrap_or(self.census), ..self })
     }
 
     pub(super) fn sample_is_whole(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use mlkit_pipeline::Data;
 use serde::{Deserialize, Serialize};
 
-use super::{load, run};
+use super::{Census, load, run};
 use crate::{DateOrder, Files, Model, Result};
 
 /// What sort of label is learned.
@@ -89,6 +89,7 @@ pub struct Trainer {
     pub(super) passes: Option<NonZeroU32>,
     pub(super) seed: u64,
     pub(super) date_order: Option<DateOrder>,
+    pub(super) census: Option<Arc<Census>>,
     pub(super) on_progress: OnProgress,
 }
 
@@ -105,6 +106,7 @@ impl Trainer {
             passes: None,
             seed: 0,
             date_order: None,
+            census: None,
             on_progress: Arc::new(|_| {}),
         }
     }
@@ -139,6 +141,12 @@ impl Trainer {
     /// Sets the seed of the sample, the splits and the shuffles. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Says that the rows to fit on are a uniform sample of those that `census` counted. The classes
+    /// and scales are then those of all the rows. See [`parts`](crate::parts).
+    pub fn with_census(self, census: Census) -> Self {
+        Self { census: Some(Arc::new(census)), ..self }
     }
 
     /// Calls back as the training goes on.

@@ -200,7 +200,7 @@ impl Model {
         used.filter(move |column| is_alone || !column.has_gaps).map(|column| column.name.as_str())
     }
 
-    fn load_with<'a>(
+    pub(crate) fn load_with<'a>(
         &'a self,
         files: &Files,
         extra: impl IntoIterator<Item = &'a str>,

@@ -34,6 +34,8 @@ impl Problem for ScoreEach {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Classes {
     pub(super) count: u32,
+    /// Whether a class learns its odds against all the others, as a softmax of the scores has them.
+    pub(super) are_rivals: bool,
 }
 
 #[derive(Default)]
@@ -57,6 +59,15 @@ impl Classes {
         out.scores.extend(scores.iter().map(|score| score.value));
         out.class = first_highest(&out.scores) as u32;
         Ok(())
+    }
+}
+
+/// Replaces each score by its class's log-odds under the softmax.
+fn set_against_each_other(scores: &mut [Scalar], top: f32) {
+    let odds = |score: &Scalar| f64::from(score.value - top).exp();
+    let all: f64 = scores.iter().map(odds).sum();
+    for score in scores {
+        score.clipped = score.value - top - (all - odds(score)).max(f64::EPSILON).ln() as f32;
     }
 }
 
@@ -92,6 +103,9 @@ impl Reduction for Classes {
         let mut buffers = base.scratch.take::<Buffers>();
         let Buffers { scores, labels, unsure } = &mut *buffers;
         self.score(&mut base.reading(), example, scores, out)?;
+        if self.are_rivals {
+            set_against_each_other(scores, out.scores[out.class as usize]);
+        }
         labels.clear();
         labels.resize(scores.len(), -1.0);
         for &class in classes.iter().filter(|&&class| class < self.count) {

@@ -34,7 +34,7 @@ pub(crate) struct Labelled {
     pub(crate) target: Target,
     pub(crate) features: Detail,
     /// The weight of an average row, so that the unit of the weights does not matter.
-    mean_weight: f64,
+    pub(super) mean_weight: f64,
 }
 
 impl Labelled {

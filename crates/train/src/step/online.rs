@@ -88,6 +88,26 @@ pub(super) fn table_bits(features: usize, target: &Target) -> Result<u32> {
     Ok(LinearSettings::bits_for(features + 1, classes))
 }
 
+/// The settings of the update, for features whose values are about 1.
+pub(super) fn settings(
+    features: usize,
+    target: &Target,
+    learning_rate: f32,
+) -> Result<LinearSettings> {
+    Ok(LinearSettings {
+        bits: table_bits(features, target)?,
+        intercept: Some(features as u32),
+        loss: if target.objective() == Objective::Squared { Loss::Squared } else { Loss::Logistic },
+        clip: Clip::Off,
+        learning_rate,
+        ..LinearSettings::with_rule(UpdateRule {
+            adaptive: true,
+            normalized: false,
+            invariant: true,
+        })
+    })
+}
+
 /// The online learner, between two passes.
 #[derive(Clone, Debug)]
 pub(crate) struct Online {
@@ -98,18 +118,7 @@ pub(crate) struct Online {
 impl Online {
     pub(crate) fn new(labelled: &Labelled, learning_rate: f32, seed: u64) -> Result<Self> {
         let (objective, features) = (labelled.target.objective(), labelled.features.size);
-        let settings = LinearSettings {
-            bits: table_bits(features, &labelled.target)?,
-            intercept: Some(features as u32),
-            loss: if objective == Objective::Squared { Loss::Squared } else { Loss::Logistic },
-            clip: Clip::Off,
-            learning_rate,
-            ..LinearSettings::with_rule(UpdateRule {
-                adaptive: true,
-                normalized: false,
-                invariant: true,
-            })
-        };
+        let settings = settings(features, &labelled.target, learning_rate)?;
         // Without this, the first row of a rare feature would set its weight at a stroke. The
         // features of texts are smaller than others, and so are their gradients.
         let is_text = |part: &Part| part.layout == Layout::Free && part.size > 1;
@@ -120,8 +129,13 @@ impl Online {
     }
 
     pub(crate) fn pass(&mut self, labelled: &Labelled, which: Which) -> Result<()> {
-        labelled
-            .shuffled(which, self.seeds.u64(..))
-            .try_for_each_block_with_sets(|block, sets| Ok(self.stack.learn(block, sets)?))
+        self.stack.pass(labelled, which, self.seeds.u64(..))
+    }
+}
+
+impl Stack {
+    pub(crate) fn pass(&mut self, labelled: &Labelled, which: Which, seed: u64) -> Result<()> {
+        let rows = labelled.shuffled(which, seed);
+        rows.try_for_each_block_with_sets(|block, sets| Ok(self.learn(block, sets)?))
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use mlkit_files::Container;
 use mlkit_learner::Features;
-use mlkit_pipeline::{Output, Plan, Rows, StepError, Transformer, Value};
+use mlkit_pipeline::{Data, Output, Plan, Rows, StepError, Transformer, Value};
 use serde::{Deserialize, Serialize};
 
 use super::{Columns, Labelled, Scorer, Stack, Target};
@@ -26,6 +26,8 @@ struct Head {
     target: Target,
     /// What class scores are multiplied by, so that they are calibrated log-odds.
     sharpness: f32,
+    /// The weight of an average row in training.
+    mean_weight: f64,
 }
 
 #[derive(Default)]
@@ -36,9 +38,34 @@ struct Buffers {
 
 impl Predictor {
     pub(crate) fn new(labelled: &Labelled, stack: Stack, sharpness: f32) -> Result<Self> {
-        let head =
-            Head { columns: labelled.columns.clone(), target: labelled.target.clone(), sharpness };
+        let Labelled { columns, target, mean_weight, .. } = labelled.clone();
+        let head = Head { columns, target, sharpness, mean_weight };
         Ok(Self { head, stack: Arc::new(stack.into_predict_only()?) })
+    }
+
+    /// A stack that scores as this does, calibration and all, and can go on learning.
+    pub(crate) fn reopened(&self, learning_rate: f32, damping: f32) -> Result<Stack> {
+        let Head { target, sharpness, .. } = &self.head;
+        let settings = super::online::settings(self.stack.features(), target, learning_rate)?;
+        let mut stack = Stack::with_rivals(target.objective(), settings, !target.is_multilabel())?;
+        stack.start_from(&self.stack, *sharpness, damping)?;
+        Ok(stack)
+    }
+
+    /// This, with the weights of a [reopened](Self::reopened) stack.
+    pub(crate) fn with_stack(&self, stack: Stack) -> Result<Self> {
+        let head = Head { sharpness: 1.0, ..self.head.clone() };
+        Ok(Self { head, stack: Arc::new(stack.into_predict_only()?) })
+    }
+
+    /// The columns that it was trained on.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
+        self.head.columns.names()
+    }
+
+    /// More rows of those columns, in the form in which it learned.
+    pub(crate) fn labelled(&self, rows: &Data) -> Labelled {
+        Labelled::new(rows, &self.head.columns, self.head.target.clone(), self.head.mean_weight)
     }
 
     /// The name of each class, in the order of their keys. A regression has none.

@@ -27,10 +27,19 @@ pub(crate) struct Scorer {
 
 impl Stack {
     pub(super) fn new(objective: Objective, settings: LinearSettings) -> Result<Self> {
+        Self::with_rivals(objective, settings, false)
+    }
+
+    /// See [`Classes::are_rivals`].
+    pub(super) fn with_rivals(
+        objective: Objective,
+        settings: LinearSettings,
+        are_rivals: bool,
+    ) -> Result<Self> {
         let base = Linear::new(settings)?;
         Ok(match objective {
             Objective::Softmax { classes: count } => {
-                Self::ScorePerClass(Model::new(base.then(Classes { count })?))
+                Self::ScorePerClass(Model::new(base.then(Classes { count, are_rivals })?))
             }
             _ => Self::OneScore(Model::new(base)),
         })
@@ -49,14 +58,59 @@ impl Stack {
     /// Starts the sums of squared gradients of the first `features` above zero. The learner's own
     /// setting for that would touch the whole table, and again whenever the model is opened.
     pub(super) fn damp(&mut self, features: usize, squared_gradients: f32) -> Result<()> {
-        let linear = match self {
-            Self::OneScore(model) => model.layer_mut::<Linear>(),
-            Self::ScorePerClass(model) => model.layer_mut::<Linear>(),
-        };
-        let linear = linear.expect("each stack has a linear base");
+        let linear = self.linear_mut();
         let slot = Slot { squared_gradients, ..Slot::default() };
         iproduct!(0..features as u32, 0..linear.sub_problems())
             .try_for_each(|(index, sub)| linear.set_slot(index, sub, slot))
+    }
+
+    /// Takes the weights of `other` times `factor`, each with this sum of squared gradients.
+    pub(super) fn start_from(
+        &mut self,
+        other: &Self,
+        factor: f32,
+        squared_gradients: f32,
+    ) -> Result<()> {
+        let (own, theirs) = (self.linear_mut(), other.linear());
+        iproduct!(0..=other.features() as u32, 0..own.sub_problems()).try_for_each(
+            |(index, sub)| {
+                let weight = factor * theirs.slot(index, sub).unwrap_or_default().weight;
+                own.set_slot(index, sub, Slot { weight, squared_gradients, ..Slot::default() })
+            },
+        )
+    }
+
+    /// The count of features, after which the intercept comes.
+    pub(super) fn features(&self) -> usize {
+        self.linear().linear_settings().intercept.unwrap_or(0) as usize
+    }
+
+    fn linear(&self) -> &Linear {
+        let linear = match self {
+            Self::OneScore(model) => model.layer(),
+            Self::ScorePerClass(model) => model.layer(),
+        };
+        linear.expect("each stack has a linear base")
+    }
+
+    fn linear_mut(&mut self) -> &mut Linear {
+        let linear = match self {
+            Self::OneScore(model) => model.layer_mut(),
+            Self::ScorePerClass(model) => model.layer_mut(),
+        };
+        linear.expect("each stack has a linear base")
+    }
+
+    pub(crate) fn merge_since(&mut self, other: &Self, start: &Self) -> Result<()> {
+        match (self, other, start) {
+            (Self::OneScore(own), Self::OneScore(other), Self::OneScore(start)) => {
+                own.merge_since(other, start)
+            }
+            (Self::ScorePerClass(own), Self::ScorePerClass(other), Self::ScorePerClass(start)) => {
+                own.merge_since(other, start)
+            }
+            _ => Err(mlkit_learner::Error::Unable { layer: "linear", what: "merge across tasks" }),
+        }
     }
 
     /// `sets` has the classes of each row, if there may be several.
@@ -112,14 +166,14 @@ impl Stack {
         }
     }
 
-    pub(super) fn to_container(&self) -> Result<mlkit_files::Container> {
+    pub(crate) fn to_container(&self) -> Result<mlkit_files::Container> {
         match self {
             Self::OneScore(model) => model.to_container(),
             Self::ScorePerClass(model) => model.to_container(),
         }
     }
 
-    pub(super) fn from_container(
+    pub(crate) fn from_container(
         objective: Objective,
         container: &mlkit_files::Container,
     ) -> Result<Self> {

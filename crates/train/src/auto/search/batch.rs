@@ -56,7 +56,7 @@ pub(super) fn choose(setup: &Setup, rows: &Data) -> Result<Choice> {
             solver.adapt(&rows.in_order(Which::All), STEPS)?;
             Ok(solver)
         })?;
-        let (gain, error) = gain(&best.losses, &trial.losses);
+        let (gain, error) = usual_gain(&best.losses, &trial.losses);
         if gain > error / 2.0 {
             best = trial;
         }
@@ -165,8 +165,22 @@ impl Trial {
 
 /// By how much the losses fall on average, and the standard error of that.
 fn gain(before: &[f64], after: &[f64]) -> (f64, f64) {
-    let gains: Moments = before.iter().zip(after).map(|(before, after)| before - after).collect();
-    (gains.mean(), gains.deviation() / (before.len() as f64).sqrt())
+    mean_and_error(before.iter().zip(after).map(|(before, after)| before - after))
+}
+
+/// As [`gain`], but the few rows whose loss changes most count only as much as the next ones. One wild
+/// label would otherwise decide alone. A loss that is clear even with those rows still stands.
+fn usual_gain(before: &[f64], after: &[f64]) -> (f64, f64) {
+    let plain @ (mean, error) = gain(before, after);
+    let changes = || before.iter().zip(after).map(|(before, after)| before - after);
+    let limit = changes().map(f64::abs).k_largest_by(1 + before.len() / 500, f64::total_cmp).last();
+    let Some(limit) = limit.filter(|_| mean > -1.5 * error) else { return plain };
+    mean_and_error(changes().map(|change| change.clamp(-limit, limit)))
+}
+
+fn mean_and_error(gains: impl ExactSizeIterator<Item = f64>) -> (f64, f64) {
+    let (count, gains) = (gains.len() as f64, gains.collect::<Moments>());
+    (gains.mean(), gains.deviation() / count.sqrt())
 }
 
 /// Calls `visit` with each row's importance and loss, and the loss's gradient and curvature.
