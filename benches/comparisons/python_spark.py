@@ -23,11 +23,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from readback import TEXT
 
+ADULT = TEXT.with_name("tables") / "adult"
 TABLES = {
-    "adult": (
-        *(TEXT.with_name("tables") / f"adult.{it}.csv.gz" for it in ("train", "test")),
-        "income",
-    ),
+    "adult": (ADULT.with_suffix(".train.csv.gz"), ADULT.with_suffix(".test.csv.gz"), "income"),
     "million rows": (
         generated("table.csv", "make_table.py", "--rows", "1000000"),
         generated("table.test.csv", "make_table.py", "--rows", "200000", "--seed", "1"),
@@ -109,5 +107,5 @@ print(f"\npython_spark: {__doc__}")
 for name, (train_file, test_file, label_name) in TABLES.items():
     print(name)
     with TemporaryDirectory() as scratch:
-        time_table(session, Path(train_file), Path(test_file), str(label_name), Path(scratch))
+        time_table(session, train_file, test_file, label_name, Path(scratch))
 session.stop()

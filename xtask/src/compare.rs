@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use xshell::cmd;
 
-use crate::python;
 use crate::workspace::{Workspace, cache};
+use crate::{conda, python};
 
 /// A comparison whose name starts so can import the `mlkit` module.
 const NEEDS_WHEEL: &str = "python_";
@@ -20,6 +20,7 @@ pub(crate) fn run(workspace: &Workspace, names: &[String]) -> Result<()> {
     let (sh, python, mlkit) = (&workspace.sh, python::interpreter(workspace)?, workspace.mlkit()?);
     let (names, scratch) = (if names.is_empty() { &known } else { names }, sh.create_temp_dir()?);
     if names.iter().any(|name| name.starts_with(NEEDS_WHEEL)) {
+        sh.set_var("JAVA_HOME", conda::java(sh)?);
         let wheel = python::wheel(workspace, scratch.path())?;
         sh.set_var("PYTHONPATH", python::install(workspace, &wheel, scratch.path())?);
     }

@@ -6,6 +6,7 @@ mod bench;
 mod checks;
 mod ci;
 mod compare;
+mod conda;
 mod docs;
 mod python;
 mod workspace;

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use xshell::cmd;
 
-use crate::python;
 use crate::workspace::Workspace;
+use crate::{conda, python};
 
 pub(super) fn clippy(workspace: &Workspace) -> Result<()> {
     let clippy =
@@ -27,6 +27,7 @@ pub(super) fn check(workspace: &Workspace) -> Result<()> {
 
     let (python, site) =
         (python::interpreter(workspace)?, python::install(workspace, &wheel, scratch.path())?);
+    let _java = sh.push_env("JAVA_HOME", conda::java(sh)?);
     let tests = cmd!(sh, "{python} -m pytest --quiet -p no:cacheprovider crates/python");
     Ok(tests.env("PYTHONPATH", site).env("MLKIT_CORPUS", workspace.corpus("")?).run()?)
 }

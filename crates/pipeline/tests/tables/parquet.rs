@@ -8,7 +8,7 @@ use arrow_array::{
     LargeStringArray, ListArray, RecordBatch, StringArray, TimestampSecondArray,
 };
 use mlkit_pipeline::prelude::*;
-use mlkit_pipeline::table::{BadRows, Table};
+use mlkit_pipeline::table::{BadRows, Input, Table};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 use rstest::rstest;
@@ -49,6 +49,15 @@ fn gives_the_rows_of_the_csv_file(#[values(1, 2, 7, 32)] count: usize) {
     let data = threads(count).fit(&csv).unwrap().load(&file).unwrap();
     assert_eq!(data.collect().unwrap(), expected);
     assert_eq!(data.count().unwrap(), 20_000);
+}
+
+#[test]
+fn batches_in_memory_are_read_as_their_file_would_be() {
+    let rows = read_input(&Table::new(), &input(format!("a,b\n{}", filler(9000)))).unwrap();
+    let batches = vec![rows.slice(0, 0), rows.slice(0, 5000), rows.slice(5000, 4000)];
+    let in_memory = Input::arrow("t", batches).unwrap();
+    assert_eq!(read_input(&Table::new(), &in_memory).unwrap(), rows);
+    assert!(Input::arrow("t", vec![rows.clone(), rows.project(&[1]).unwrap()]).is_err());
 }
 
 #[test]

@@ -41,8 +41,8 @@ def fit(rows: DataFrame, settings: dict[str, Any], rounds: int) -> _native.Model
     if share == 1 or rounds == 0:
         return model
 
-    # Averaging needs each partition to be a fair mix, whatever the rows were sorted by. Dealing them
-    # out in turn is safe under retries, which partitioning by a random key is not.
+    # Averaging needs each partition to be a fair mix, whatever the rows were sorted by. Dealing
+    # them out in turn is safe under retries, which partitioning by a random key is not.
     used = {*model.inputs(), settings["label"], settings["weight"]}
     rows = rows.select(*(quoted(name) for name in rows.columns if name.strip() in used))
     mixed = rows.repartition(rows.rdd.getNumPartitions()).sortWithinPartitions(rand(seed))
@@ -108,7 +108,8 @@ def _reduce(rows: DataFrame, work: Callable[[Batches], T], merge: Callable[[T, T
     values = numbered.mapInArrow(task, "value binary").rdd.map(lambda row: pickle.loads(row.value))
     if not (partitions := values.getNumPartitions()):
         return None
-    return values.treeReduce(merge, depth=max(1, math.ceil(math.log(partitions, _FAN_IN))))
+    merged: T = values.treeReduce(merge, depth=max(1, math.ceil(math.log(partitions, _FAN_IN))))
+    return merged
 
 
 def _chunks(batches: Batches) -> Iterator[list[pa.RecordBatch]]:

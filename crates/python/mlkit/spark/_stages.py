@@ -30,6 +30,7 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import arrow_udf
 
 import mlkit
 from mlkit import _native
@@ -113,7 +114,8 @@ class Model(pyspark.ml.Model, _Outputs, MLReadable["Model"], MLWritable):
         def score(*columns: pa.Array) -> pa.Array:
             return _score(shared.value, pa.record_batch(list(columns), names))
 
-        scorer = F.arrow_udf(score, f"prediction {kind}, probability array<double>")  # type: ignore[call-overload]
+        result = f"prediction {kind}, probability array<double>"
+        scorer = arrow_udf(score, result)  # type: ignore[call-overload]
         scored = dataset.withColumn(_RESULT, scorer(*(_input(dataset, name) for name in names)))
         outputs = {self.getPredictionCol(): scored[_RESULT].prediction}
         if len(classes):

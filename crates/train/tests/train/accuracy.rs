@@ -27,6 +27,16 @@ fn a_shape_is_found_with_only_the_pairs_it_needs(
     assert_eq!(model.summary().pairs, vec![["a", "b"]; pairs]);
 }
 
+#[rstest]
+fn a_few_wild_labels_veto_no_pair(#[values(1, 2, 3, 4)] seed: u64) {
+    let table = csv("a,b,y", 6000, seed, |row, rng| {
+        let (a, b, wild) = (rng.f64(), rng.f64(), if row % 600 == 0 { 40.0 } else { 0.0 });
+        let side = if (a < 0.5) == (b < 0.5) { 0.5 } else { -0.5 };
+        format!("{a:.4},{b:.4},{:.3}", side + wild + 0.1 * noise(rng))
+    });
+    assert_eq!(train(&table, "y").summary().pairs, [["a", "b"]]);
+}
+
 #[test]
 fn probabilities_are_calibrated() {
     let quality = train(&flats(3000, 1), "let").evaluate(&files(flats(10_000, 2))).unwrap();

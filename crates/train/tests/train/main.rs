@@ -5,6 +5,7 @@ mod columns;
 mod fasttext;
 mod holdout;
 mod labels;
+mod parts;
 mod scoring;
 #[cfg(feature = "stream")]
 mod shards;

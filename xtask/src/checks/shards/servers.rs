@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use xshell::{Shell, cmd};
 
-use crate::workspace::cache;
+use crate::conda;
 
 const LOOPBACK: Ipv4Addr = Ipv4Addr::LOCALHOST;
 const PACKAGES: [&str; 3] = ["nginx=1.31", "openssl", "seaweedfs=4.18"];
@@ -23,17 +23,7 @@ pub(super) const SECRET: &str = "made/up+for-this-check";
 
 /// The folder of the programs. They are installed once, into the cache.
 pub(super) fn install(sh: &Shell) -> Result<PathBuf> {
-    let name = format!("servers-{}", PACKAGES.concat().replace(['=', '.'], ""));
-    let folder = sh.create_dir(cache()?)?.join(name);
-    let lock = File::create(folder.with_extension("lock"))?;
-    lock.lock()?;
-    if !folder.join("installed").exists() {
-        sh.remove_path(&folder)?;
-        let create = cmd!(sh, "micromamba create -y -q -p {folder} -c conda-forge {PACKAGES...}");
-        create.run().context("this needs micromamba")?;
-        sh.write_file(folder.join("installed"), "")?;
-    }
-    Ok(folder.join("bin"))
+    Ok(conda::install(sh, &PACKAGES)?.join("bin"))
 }
 
 /// A process that ends when this is dropped.
