@@ -143,6 +143,22 @@ impl Error {
         Err(Self::Importance(importance))
     }
 
+    /// Passes if `class` is one of `classes`.
+    #[inline]
+    pub(crate) fn check_class(class: u32, classes: u32) -> Result<()> {
+        if class < classes { Ok(()) } else { Err(Self::Class { found: class, classes }) }
+    }
+
+    /// Passes if the setting `name` is finite and not negative.
+    pub(crate) fn check_size(name: &'static str, value: f32) -> Result<()> {
+        Self::check_setting(
+            (0.0..=f32::MAX).contains(&value),
+            name,
+            value,
+            "finite and not negative",
+        )
+    }
+
     /// Passes if there is a label for each prediction.
     pub(crate) fn check_label_count(left: usize, right: usize) -> Result<()> {
         let mismatch = || Self::Lengths { what: "labels", left, of: "predictions", right };

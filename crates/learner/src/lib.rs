@@ -41,33 +41,46 @@
 //! | --- | --- |
 //! | Give named features, a sparse row or an `ndarray` view | [`FeatureBuffer`], [`Features`] |
 //! | Choose a loss, an update rule, crosses or penalties | [`LinearSettings`] |
-//! | Classify | [`Binary`], [`OneAgainstAll`] |
+//! | Learn with no rate to tune, or sparsely | [`Ftrl`] |
+//! | Classify | [`Binary`], [`Probability`], [`OneAgainstAll`], [`Tournament`], [`ClassWeights`] |
+//! | Give an example several classes | [`Multilabel`], [`LabelTree`] |
+//! | Minimise costs, or rank | [`CostSensitiveOneAgainstAll`], [`LabelDependent`], [`WeightedAllPairs`], [`Top`] |
+//! | Explore, and judge a policy by a log | [`bandit`], [`off_policy`] |
+//! | Go beyond a linear score | [`LowRank`], [`FieldAware`], [`HiddenLayer`], [`Bootstrap`], [`Boosting`] |
+//! | Know what the model is unsure of | [`Confidence`], [`Active`] |
+//! | Average models that learned apart | [`Model::merge`] |
 //! | Build a stack from data | [`StackSettings`], [`Registry`] |
 //! | Parse beside learning, or train several models at once | [`Driver`], [`Session`] |
 //! | Write a layer | [`Reduction`], [`Learner`] |
 //!
 //! Invariant: nothing here knows a data format, a command-line flag or Arrow.
 
+pub mod bandit;
 pub mod batch;
+mod cells;
 mod drive;
 mod error;
 mod expand;
+mod ftrl;
 mod input;
 mod linear;
 mod link;
 mod loss;
+pub mod off_policy;
 pub mod prediction;
 pub mod problem;
 mod reductions;
 mod scratch;
 mod stack;
+mod stock;
 mod vector;
 
 pub use drive::{
-    Block, Consumer, Driver, Header, Holdout, Outcome, Report, Session, Stored, Tally, Totals,
+    Block, Consumer, Driver, Header, Holdout, Outcome, Report, Role, Session, Stored, Tally, Totals,
 };
 pub use error::{Error, Result};
 pub use expand::{Crosses, MAX_VALUE, WILDCARD};
+pub use ftrl::{Ftrl, FtrlRule, FtrlSettings};
 pub use input::{
     Candidates, DEFAULT_NAMESPACE, Example, Feature, FeatureBuffer, Features, Hashing, Input,
     Lines, MultiExample, NamespaceWriter, Overrides, Run, SlotExample, leading_word,
@@ -80,7 +93,12 @@ pub use link::Link;
 pub use loss::Loss;
 pub use mlkit_files::Container;
 pub use problem::Problem;
-pub use reductions::{Binary, ClassOutput, OneAgainstAll};
+pub use reductions::{
+    Active, Binary, Booster, Boosting, Bootstrap, ClassOutput, ClassWeights, Classed, Confidence,
+    CostSensitiveOneAgainstAll, FieldAware, HiddenLayer, LabelDependent, LabelTree, LowRank,
+    LowRankPair, Multilabel, MultilabelOutput, OneAgainstAll, Pick, Probability, Top, Tournament,
+    WeightedAllPairs,
+};
 pub use scratch::{Clock, Notes, Random, Scratch};
 pub use stack::{
     Anatomy, AnyStack, Base, BaseLearner, BaseMut, Blend, Layer, LayerSettings, Learner, Model,

@@ -2,6 +2,7 @@
 //!
 //! A learner writes its prediction over the caller's, so that a vector's memory is reused.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Debug, Display, Formatter};
 
 use itertools::Itertools;
@@ -77,9 +78,27 @@ pub struct MulticlassProbs {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DecisionProbs(pub Vec<ActionProbs>);
 
+/// The order of keys that hold finite numbers. Unlike `total_cmp`, it ties the two zeros.
+#[inline]
+pub(crate) fn compare<T: PartialOrd>(left: T, right: T) -> Ordering {
+    left.partial_cmp(&right).unwrap_or(Ordering::Equal)
+}
+
 impl Display for ActionValue {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.action, self.value)
+    }
+}
+
+impl AsRef<[ActionValue]> for ActionScores {
+    fn as_ref(&self) -> &[ActionValue] {
+        &self.0
+    }
+}
+
+impl AsRef<[ActionValue]> for ActionProbs {
+    fn as_ref(&self) -> &[ActionValue] {
+        &self.0
     }
 }
 

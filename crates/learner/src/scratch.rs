@@ -77,6 +77,11 @@ impl Random {
         Self(seed)
     }
 
+    /// The seed from which a new stream would go on as this one does.
+    pub fn state(self) -> u64 {
+        self.0
+    }
+
     /// Draws evenly from `[0, 1)`.
     pub fn uniform(&mut self) -> f32 {
         const STEPS: u64 = 1 << 23;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mlkit_learner::Block;
+use mlkit_learner::{Block, Header};
 use serde::{Deserialize, Serialize};
 
 use crate::{Fault, Label};
@@ -22,6 +22,8 @@ pub struct Batch {
     pub(crate) namespaces: NamespaceSet,
     /// The name of each feature of each example, if the parser keeps names.
     pub(crate) names: Vec<Vec<String>>,
+    /// Those of the example that is being read.
+    pub(crate) open_names: Vec<String>,
 }
 
 /// A line of a batch that is no example.
@@ -38,6 +40,8 @@ pub struct Notice {
 pub enum NoticeKind {
     /// A request to save the model: the tag `save`, or one that starts with `save_`, on its own.
     Save,
+    /// An event of a log that is marked `_skipLearn`, has a `pdrop` of 1, or lists no action that was taken.
+    Skipped,
     /// A malformed line.
     Bad(Fault),
 }
@@ -57,6 +61,28 @@ impl Batch {
         self.places.clear();
         self.names.clear();
         (self.lines, self.namespaces) = Default::default();
+    }
+
+    #[inline]
+    pub(crate) fn end_example(&mut self, place: Place, header: Header<'_, Label>) {
+        if !self.open_names.is_empty() {
+            self.names.resize(self.places.len(), Vec::new());
+            self.names.push(std::mem::take(&mut self.open_names));
+        }
+        self.places.push(place);
+        self.examples.end_example(header);
+    }
+
+    /// Drops the example that is being read, for a fault in this line.
+    pub(crate) fn refuse_example(&mut self, line: u32, fault: Fault) {
+        self.examples.discard_example();
+        self.open_names.clear();
+        self.note(line, NoticeKind::Bad(fault));
+    }
+
+    pub(crate) fn note(&mut self, line: u32, kind: NoticeKind) {
+        let position = self.notices.partition_point(|earlier| earlier.line <= line);
+        self.notices.insert(position, Notice { line, kind });
     }
 
     /// The positions of the examples that start on these lines.

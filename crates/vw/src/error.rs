@@ -36,7 +36,7 @@ pub enum Error {
 
     /// A line is over [`Input::max_line_bytes`](crate::Input::max_line_bytes).
     #[error(
-        "{}: line {line}: it is over {limit} bytes long; if it really is a line of text, raise \
+        "{}: line {line}: it is over {limit} bytes long; if it really is a line or an event, raise \
          --max_line_bytes",
         file.display()
     )]

@@ -25,29 +25,39 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! To work on lines in memory, hand bytes to a [`Parser`], and its examples to the learner that
-//! [`SavedModel::into_model`] gives.
+//! To work on lines in memory, use a [`Workspace`], or hand bytes to a [`Parser`] and its examples
+//! to the learner that [`SavedModel::into_model`] gives. [`OffPolicy`] judges a bandit by a log, and
+//! [`merge`] averages models.
 //!
 //! Invariant: nothing here does a learner's arithmetic, and data never names a file to write.
 
+mod answer;
 mod batch;
 mod error;
 mod flags;
 mod input;
 mod label;
+mod merge;
 mod model;
 mod report;
 mod run;
 mod settings;
 mod task;
 mod text;
+mod workspace;
 
+pub use answer::Answer;
 pub use batch::{Batch, Notice, NoticeKind};
 pub use error::{Error, Fault, Result};
 pub use input::{CacheSettings, Input};
 pub use label::{Label, LabelFormat};
+pub use merge::merge;
 pub use model::SavedModel;
 pub use report::{Interval, Output};
-pub use run::{Job, Run, Summary, Validation};
-pub use settings::{ClassOutput, Indexing, Settings, Task};
-pub use text::{Affix, Parser, PerNamespace, TextSettings};
+pub use run::{Job, OffPolicy, Run, Summary, Validation};
+pub use settings::{
+    Bandit, BanditForm, ClassOutput, Exploration, FtrlChoice, Indexing, Layers, LineMethod,
+    Settings, Strategy, Task,
+};
+pub use text::{Affix, Format, Parser, PerNamespace, TextSettings};
+pub use workspace::Workspace;

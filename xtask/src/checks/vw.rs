@@ -6,7 +6,7 @@ use xshell::cmd;
 use crate::workspace::Workspace;
 
 /// The tiers of the conformance corpus in which every case must pass.
-const TIERS: [&str; 1] = ["core"];
+const TIERS: [&str; 3] = ["core", "reductions", "bandits"];
 
 pub(super) fn check(workspace: &Workspace) -> Result<()> {
     let (runner, mlkit) = (workspace.corpus("vw/run.py")?, workspace.mlkit()?);

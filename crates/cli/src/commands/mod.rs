@@ -5,6 +5,8 @@ mod decode;
 mod describe;
 mod eval;
 mod inspect;
+mod merge;
+mod off_policy;
 mod predict;
 mod report;
 mod score;
@@ -22,6 +24,8 @@ pub(crate) enum Command {
     Eval(eval::Eval),
     Inspect(inspect::Inspect),
     Vw(vw::Vw),
+    OffPolicy(off_policy::OffPolicy),
+    Merge(merge::Merge),
     Shards(shards::Shards),
     Batch(batch::Batch),
     Decode(decode::Decode),
@@ -36,6 +40,8 @@ impl Command {
             Self::Eval(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Vw(command) => command.run(),
+            Self::OffPolicy(command) => command.run(),
+            Self::Merge(command) => command.run(),
             Self::Shards(command) => command.run(),
             Self::Batch(command) => command.run(),
             Self::Decode(command) => command.run(),

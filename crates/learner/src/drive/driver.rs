@@ -6,9 +6,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 
 use mlkit_files::ParallelMap;
 
-use crate::{
-    Block, Error, Header, Input, Model, Outcome, Problem, Report, Result, Stored, Tally, Totals,
-};
+use crate::{Block, Error, Header, Model, Problem, Report, Result, Role, Tally, Totals};
 
 /// Which labelled examples of each pass are only predicted, and accounted for apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,36 +105,6 @@ impl<'a, P: Problem, M: BorrowMut<Model<P>>> Session<'a, P, M> {
         self.model_mut().end_examples();
         self.report.totals
     }
-
-    /// Takes one example, for a caller that works out its shape, its label and whether it is held
-    /// out. Gives what became of it, and the account that includes it.
-    ///
-    /// # Errors
-    ///
-    /// If the example or the label is not valid, learning diverges, or the report's output fails.
-    #[inline]
-    pub fn take<'b, Label>(
-        &'b mut self,
-        stored: &'b Stored<'_, Label>,
-        shape: &'b [u32],
-        label: Option<&'b P::Label>,
-        held_out: bool,
-    ) -> Result<(Outcome<'b, P>, &'b mut Totals)> {
-        let (example, model): (P::Example<'_>, _) =
-            (stored.example(shape), self.model.borrow_mut());
-        let held_out = held_out && label.is_some();
-        match label {
-            Some(label) if self.learning && !held_out => model.learn(&example, label)?,
-            Some(label) => model.test(&example, label)?,
-            None => model.predict_mut(&example)?,
-        };
-        let (prediction, features) = model.latest();
-        let (notes, tag) = (model.notes(), stored.header().tag);
-        let importance = notes.importance.unwrap_or(example.importance());
-        let outcome = Outcome { label, prediction, notes, importance, tag, features, held_out };
-        model.stack().finish_example(&outcome, &mut self.report)?;
-        Ok((outcome, &mut self.report.totals))
-    }
 }
 
 impl<P: Problem, M: BorrowMut<Model<P>>> Consumer<P::Label> for Session<'_, P, M> {
@@ -145,7 +113,8 @@ impl<P: Problem, M: BorrowMut<Model<P>>> Consumer<P::Label> for Session<'_, P, M
             self.examples_in_pass += 1;
             let number = self.examples_in_pass;
             let Header { label, shape, .. } = stored.header();
-            let taken = self.take(&stored, shape, label, self.holdout.holds_out(number));
+            let role = Role::new(self.learning, self.holdout.holds_out(number));
+            let taken = self.model.borrow_mut().take(&stored, shape, label, role, &mut self.report);
             taken.map(drop).map_err(|source| Error::Example { number, source: source.into() })
         })
     }

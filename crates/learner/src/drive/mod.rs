@@ -5,7 +5,9 @@
 mod block;
 mod driver;
 mod report;
+mod take;
 
 pub use block::{Block, Header, Stored};
 pub use driver::{Consumer, Driver, Holdout, Session};
 pub use report::{Outcome, Report, Tally, Totals};
+pub use take::Role;

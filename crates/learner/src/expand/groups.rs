@@ -15,10 +15,7 @@ pub(super) struct Groups {
 impl Groups {
     #[inline]
     pub(super) fn clear(&mut self) {
-        for (namespace, _) in &self.parts {
-            self.spans[usize::from(*namespace)] = 0..0;
-        }
-        self.parts.clear();
+        self.rewind(0);
         self.scattered = false;
     }
 
@@ -35,6 +32,21 @@ impl Groups {
             self.scattered = true;
         }
         self.parts.push((namespace, part));
+    }
+
+    /// Takes the parts so far to be whole namespaces, and gives a mark for [`rewind`](Self::rewind).
+    #[inline]
+    pub(super) fn mark(&mut self) -> usize {
+        self.scattered = false;
+        self.parts.len()
+    }
+
+    /// Forgets the parts since a mark, none of which may have scattered a namespace.
+    #[inline]
+    pub(super) fn rewind(&mut self, mark: usize) {
+        for (namespace, _) in self.parts.drain(mark..) {
+            self.spans[usize::from(namespace)] = 0..0;
+        }
     }
 
     /// Whether some namespace comes in several parts.

@@ -7,6 +7,7 @@ mod crosses;
 mod groups;
 mod terms;
 
+pub(crate) use crosses::SLOT_NAMESPACE;
 pub use crosses::{Crosses, WILDCARD};
 pub use terms::MAX_VALUE;
 pub(crate) use terms::{Recipe, Terms};

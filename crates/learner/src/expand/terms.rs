@@ -45,7 +45,8 @@ impl Terms {
         self.check(simd)
     }
 
-    fn list_terms(
+    /// The same, with no check and no padding.
+    pub(crate) fn list_terms(
         &mut self,
         level: Level,
         features: &Features<'_>,
@@ -54,14 +55,7 @@ impl Terms {
         let Self { list, spare, groups, plans } = self;
         list.clear();
         groups.clear();
-        features.try_for_each_row(&mut |row| {
-            let span = list.grow(row.len());
-            row.copy_to(&mut list.indices[span.clone()], &mut list.values[span.clone()]);
-            row.try_for_each_run(|namespace, run| {
-                groups.note(namespace, span.start + run.start..span.start + run.end);
-                Ok(())
-            })
-        })?;
+        list.add(features, |namespace, part| groups.note(namespace, part))?;
         if groups.are_scattered() || !recipe.crossed_only.is_empty() {
             std::mem::swap(list, spare);
             list.clear();
@@ -71,15 +65,62 @@ impl Terms {
             let at = list.grow(1).start;
             (list.indices[at], list.values[at]) = (index, 1.0);
         }
-        if !recipe.crosses.terms.is_empty() {
-            let mut crosser = Crosser { level, list, groups, recipe };
-            for namespaces in plans.resolve(recipe.crosses, groups.present()) {
-                if namespaces.iter().all(|&namespace| !groups.span(namespace).is_empty()) {
-                    crosser.cross(namespaces, groups.span(namespaces[0]), 0, 1.0)?;
-                }
-            }
+        Crosser { level, list, groups, recipe }.cross_all(plans, 0)
+    }
+
+    /// Adds the terms that an action brings to a context's, which must have been
+    /// [listed](Self::list_terms). Gives `false`, and spoils the terms, if they cannot be told
+    /// apart from the context's.
+    #[inline(always)]
+    pub(crate) fn add_action(
+        &mut self,
+        level: Level,
+        action: &Features<'_>,
+        recipe: Recipe<'_>,
+    ) -> Result<bool> {
+        let Self { list, groups, plans, .. } = self;
+        let (start, mark) = (list.used.end, groups.mark());
+        if recipe.crosses.terms.is_empty() && recipe.crossed_only.is_empty() {
+            return list.add(action, |_, _| {}).map(|()| true);
         }
-        Ok(())
+        list.add(action, |namespace, part| groups.note(namespace, part))?;
+        if groups.are_scattered() {
+            return Ok(false);
+        }
+        Crosser { level, list, groups, recipe }.cross_all(plans, start)?;
+        for part in recipe
+            .crossed_only
+            .iter()
+            .map(|&namespace| groups.span(namespace))
+            .filter(|part| part.start >= start)
+        {
+            list.values[part].fill(0.0);
+        }
+        groups.rewind(mark);
+        Ok(true)
+    }
+
+    /// Keeps only the first `len` terms.
+    #[inline]
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.list.used.end = self.list.used.start + len;
+    }
+
+    /// Whether every value from the term `from` on can be learned from.
+    #[inline(always)]
+    pub(crate) fn are_valid<S: Simd>(&mut self, simd: S, from: usize) -> bool {
+        self.list.pad();
+        survey(simd, &self.chunks().1[from / LANES..]).0 <= MAX_VALUE.to_bits()
+    }
+
+    /// The terms from `from` on, and a chunk of others after the last.
+    #[inline(always)]
+    pub(crate) fn tail(&self, from: usize) -> (&[u32], &[f32]) {
+        let List { indices, values, used } = &self.list;
+        (
+            &indices[used.start + from..used.end + LANES],
+            &values[used.start + from..used.end + LANES],
+        )
     }
 
     #[inline(always)]
@@ -154,6 +195,23 @@ impl List {
         self.make_room(0);
     }
 
+    /// Adds features, and shows `note` where each run of a namespace has gone.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        features: &Features<'_>,
+        mut note: impl FnMut(u8, Range<usize>),
+    ) -> Result<()> {
+        features.try_for_each_row(&mut |row| {
+            let span = self.grow(row.len());
+            row.copy_to(&mut self.indices[span.clone()], &mut self.values[span.clone()]);
+            row.try_for_each_run(|namespace, run| {
+                note(namespace, span.start + run.start..span.start + run.end);
+                Ok(())
+            })
+        })
+    }
+
     fn append(&mut self, other: &Self, part: Range<usize>) {
         let span = self.grow(part.len());
         self.indices[span.clone()].copy_from_slice(&other.indices[part.clone()]);
@@ -203,6 +261,22 @@ struct Crosser<'a> {
 }
 
 impl Crosser<'_> {
+    /// Appends each cross that has a namespace whose features lie at `from` or later.
+    #[inline(always)]
+    fn cross_all(mut self, plans: &mut Plans, from: usize) -> Result<()> {
+        if self.recipe.crosses.terms.is_empty() {
+            return Ok(());
+        }
+        let groups = self.groups;
+        for namespaces in plans.resolve(self.recipe.crosses, groups.present()) {
+            let spans = || namespaces.iter().map(|&namespace| groups.span(namespace));
+            if spans().all(|span| !span.is_empty()) && spans().any(|span| span.start >= from) {
+                self.cross(namespaces, groups.span(namespaces[0]), 0, 1.0)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Appends the cross of `namespaces`, of which the first is cut to `span`, times a term that
     /// has been folded to `index` and `value`.
     fn cross(

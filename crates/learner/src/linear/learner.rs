@@ -13,11 +13,11 @@ use super::step::Lanes;
 use super::{Linear, LinearSettings, Slot, Span, Sweep, Workspace};
 use crate::prediction::Scalar;
 use crate::problem::Regression;
-use crate::stack::learn_one_by_one;
+use crate::stack::{learn_one_by_one, predict_one_by_one};
 use crate::vector::{LANES, dispatch};
 use crate::{
     Anatomy, BaseLearner, Blend, Error, Example, FeatureBuffer, Features, Layer, Learner, Loss,
-    Result, Scratch,
+    MultiExample, Result, Scratch,
 };
 
 impl Linear {
@@ -134,6 +134,29 @@ impl Learner for Linear {
         Ok(())
     }
 
+    fn predict_actions(
+        &self,
+        event: &MultiExample<'_>,
+        sub: usize,
+        out: &mut [Scalar],
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        Error::check_run(sub, 1, self.sub_problems())?;
+        Error::check_label_count(event.actions.len(), out.len())?;
+        let (layout, workspace) = (self.table.layout, &mut scratch.linear);
+        let features = match (event.shared.overrides.by_slot, self.claimed) {
+            (false, _) => dispatch!(self.level, simd => {
+                self.score_actions(simd, event, |index| layout.row(index) + layout.weight(sub), out, workspace)
+            })?,
+            (true, Some(_)) => dispatch!(self.level, simd => {
+                self.score_actions(simd, event, |slot| layout.cell(slot.wrapping_add(sub as u32)), out, workspace)
+            })?,
+            (true, None) => None,
+        };
+        scratch.notes.features = features;
+        if features.is_some() { Ok(()) } else { predict_one_by_one(self, event, sub, out, scratch) }
+    }
+
     fn multilearn(
         &mut self,
         example: &Example<'_>,
@@ -237,12 +260,17 @@ impl Layer for Linear {
         sub: usize,
         scratch: &mut Scratch,
     ) -> Result<f32> {
-        if self.is_predict_only() {
-            return Ok(0.0);
-        }
         Error::check_importance(example.importance)?;
         let (label, rows) = (self.loss_for(example).read_label(label)?, &mut scratch.linear.rows);
         let span = self.place(rows, example, sub, 1)?;
+        if self.is_predict_only() {
+            // With no accumulators there is only the plain rule, and no update moves its clock.
+            let now = self.anatomy().time + scratch.clock.examples as f64 + 1.0;
+            let length: f32 = rows.current.iter().map(|(_, value)| value * value).sum();
+            return Ok(self.settings.learning_rate
+                * (now as f32).powf(-self.settings.power_t)
+                * length);
+        }
         Ok(self.probe(&rows.current, example, span, score, label))
     }
 

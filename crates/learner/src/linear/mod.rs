@@ -3,6 +3,7 @@
 //! Invariant: whatever runs in vectors, the result is that of taking one sub-problem and one
 //! feature at a time, up to rounding.
 
+mod actions;
 mod blend;
 mod learner;
 mod lookahead;
@@ -212,6 +213,8 @@ struct Sweep<'a, S> {
 pub(crate) struct Workspace {
     rows: RowPair,
     sums: Vec<Chunk>,
+    /// Where each action's terms end.
+    ends: Vec<usize>,
     lanes: Vec<Lanes>,
     term_rates: Vec<Chunk>,
 }

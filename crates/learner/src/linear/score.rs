@@ -36,7 +36,7 @@ impl Linear {
     }
 
     #[inline(always)]
-    fn finalize<S: Simd>(
+    pub(super) fn finalize<S: Simd>(
         &self,
         simd: S,
         sums: &[Chunk],

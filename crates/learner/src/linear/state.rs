@@ -59,7 +59,7 @@ pub struct NormSums {
 
 impl NormSums {
     #[inline]
-    pub(super) fn with(self, importance: f32, norm: f32) -> Self {
+    pub(crate) fn with(self, importance: f32, norm: f32) -> Self {
         let importance = f64::from(importance);
         Self {
             importance: self.importance + importance,

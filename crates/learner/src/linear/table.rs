@@ -16,9 +16,9 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use memmap2::MmapMut;
 use serde::{Deserialize, Serialize};
 
+use crate::cells::Cells;
 use crate::vector::LANES;
 use crate::{Error, Result};
 
@@ -146,10 +146,10 @@ impl Layout {
     }
 }
 
-/// Zeroed memory that the system provides only as it is touched.
+#[derive(Clone)]
 pub(super) struct Table {
     pub(super) layout: Layout,
-    memory: MmapMut,
+    memory: Cells,
     id: u64,
 }
 
@@ -157,15 +157,12 @@ impl Table {
     pub(super) fn new(layout: Layout) -> Result<Self> {
         static TABLES: AtomicU64 = AtomicU64::new(0);
 
-        let memory = MmapMut::map_anon(layout.bytes())
+        let memory = Cells::new(layout.bytes() / size_of::<f32>())
             .map_err(|source| Error::Allocate { bits: layout.bits, source })?;
-        // Without huge pages nearly every access misses the TLB. A refusal costs only speed.
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
         Ok(Self { layout, memory, id: TABLES.fetch_add(1, Ordering::Relaxed) })
     }
 
-    /// A number that no other table of this process has.
+    /// A number that no other table of this process has, except its clones.
     #[inline]
     pub(super) fn id(&self) -> u64 {
         self.id
@@ -173,12 +170,12 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn cells(&self) -> &[f32] {
-        bytemuck::cast_slice(&self.memory)
+        &self.memory
     }
 
     #[inline(always)]
     pub(super) fn cells_mut(&mut self) -> &mut [f32] {
-        bytemuck::cast_slice_mut(&mut self.memory)
+        &mut self.memory
     }
 
     #[inline]
@@ -223,21 +220,6 @@ impl Table {
                 *weight = change(*weight);
             }
         });
-    }
-}
-
-impl Clone for Table {
-    fn clone(&self) -> Self {
-        const BLANK_PAGE: [u8; 4096] = [0; 4096];
-        let out_of_memory =
-            |_| std::alloc::handle_alloc_error(std::alloc::Layout::for_value(self.cells()));
-        let mut copy = Self::new(self.layout).unwrap_or_else(out_of_memory);
-        let pages =
-            self.memory.chunks(BLANK_PAGE.len()).zip(copy.memory.chunks_mut(BLANK_PAGE.len()));
-        for (from, to) in pages.filter(|(from, _)| *from != BLANK_PAGE) {
-            to.copy_from_slice(from);
-        }
-        copy
     }
 }
 

@@ -1,7 +1,42 @@
 //! The stock reductions, one a file, written against the public traits.
 
+mod actions;
+mod active;
+mod all_pairs;
 mod binary;
+mod boosting;
+mod bootstrap;
+mod class_weights;
+mod confidence;
+mod cost_sensitive;
+mod factors;
+mod field_aware;
+mod hidden_layer;
+mod label_dependent;
+mod label_tree;
+mod low_rank;
+mod multilabel;
 mod one_against_all;
+mod probability;
+mod top;
+mod tournament;
 
+pub(crate) use actions::{learn_action, rank};
+pub use active::Active;
+pub use all_pairs::WeightedAllPairs;
 pub use binary::Binary;
+pub use boosting::{Booster, Boosting};
+pub use bootstrap::Bootstrap;
+pub use class_weights::{ClassWeights, Classed};
+pub use confidence::Confidence;
+pub use cost_sensitive::CostSensitiveOneAgainstAll;
+pub use field_aware::FieldAware;
+pub use hidden_layer::HiddenLayer;
+pub use label_dependent::LabelDependent;
+pub use label_tree::{LabelTree, Pick};
+pub use low_rank::{LowRank, LowRankPair};
+pub use multilabel::{Multilabel, MultilabelOutput};
 pub use one_against_all::{ClassOutput, OneAgainstAll};
+pub use probability::Probability;
+pub use top::Top;
+pub use tournament::Tournament;

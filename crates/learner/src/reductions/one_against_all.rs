@@ -112,9 +112,7 @@ impl<Output: ClassOutput> Reduction for OneAgainstAll<Output> {
         &class: &u32,
         out: &mut Output::Prediction,
     ) -> Result<()> {
-        if class >= self.classes {
-            return Err(Error::Class { found: class, classes: self.classes });
-        }
+        Error::check_class(class, self.classes)?;
         let mut buffers = base.scratch.take::<Buffers>();
         let Buffers { scores, labels } = &mut *buffers;
         self.score(&mut base.reading(), example, scores)?;
@@ -173,7 +171,7 @@ impl ClassOutput for ClassProbabilities {
     }
 }
 
-fn first_highest(scores: &[Scalar]) -> u32 {
+pub(super) fn first_highest(scores: &[Scalar]) -> u32 {
     let keep_higher = |best: (u32, f32), (class, score): (u32, &Scalar)| {
         if score.clipped > best.1 { (class, score.clipped) } else { best }
     };

@@ -118,6 +118,11 @@ impl<P: Problem> Base<'_, P> {
         self.learner.expand(features, factor, out, self.scratch)
     }
 
+    /// The slot, among a feature's, of the first sub-problem that this handle reaches.
+    pub fn first_slot(&self, anatomy: &Anatomy) -> u32 {
+        (self.window.own * self.window.stride) as u32 * anatomy.stride
+    }
+
     /// The weight in a slot of a table of this [`width`](Anatomy::width), whoever's it is.
     pub fn weight_in_slot(&self, slot: u32, width: u32) -> f32 {
         self.learner.weight(slot / width, (slot % width) as usize).unwrap_or(0.0)

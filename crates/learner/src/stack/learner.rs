@@ -188,6 +188,22 @@ pub trait Layer: Any + Debug + DynClone + Send + Sync {
     }
 }
 
+impl dyn Layer {
+    /// The highest layer of type `L`, from this one down.
+    pub fn find<L: Layer>(&self) -> Option<&L> {
+        layers(self).find_map(|layer| (layer as &dyn Any).downcast_ref())
+    }
+
+    /// The highest layer of type `L`, from this one down.
+    pub fn find_mut<L: Layer>(&mut self) -> Option<&mut L> {
+        let mut layer = self;
+        while !(layer as &dyn Any).is::<L>() {
+            layer = layer.base_mut()?;
+        }
+        (layer as &mut dyn Any).downcast_mut()
+    }
+}
+
 /// Solves any number of sub-problems of one [`Problem`], each with weights of its own.
 ///
 /// Base learners implement this trait. A [`Reduction`] gets it by being [`Stacked`]. To train or

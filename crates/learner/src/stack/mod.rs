@@ -13,8 +13,8 @@ mod stacked;
 
 pub use anatomy::Anatomy;
 pub use base::{Base, BaseMut};
-pub(crate) use learner::learn_one_by_one;
 pub use learner::{BaseLearner, Layer, Learner};
+pub(crate) use learner::{learn_one_by_one, predict_one_by_one};
 pub use merge::{Blend, check_same};
 pub use model::{Model, Progress};
 pub use reduction::Reduction;

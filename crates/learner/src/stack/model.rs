@@ -1,6 +1,5 @@
 //! A finished stack: what users train, save and predict with.
 
-use std::any::Any;
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
@@ -124,14 +123,18 @@ impl<P: Problem> Model<P> {
         &self.scratch.notes
     }
 
-    /// The stream from which the layers draw.
-    pub fn random_mut(&mut self) -> &mut Random {
-        &mut self.scratch.random
+    /// The latest prediction, and the stream from which the layers draw.
+    pub(crate) fn prediction_and_random(&mut self) -> (&P::Prediction, &mut Random) {
+        (&self.prediction, &mut self.scratch.random)
     }
 
-    /// The latest prediction made with the model's own buffers, and its number of features.
-    pub(crate) fn latest(&self) -> (&P::Prediction, usize) {
-        (&self.prediction, self.scratch.feature_count())
+    /// The latest prediction made with the model's own buffers.
+    pub fn prediction(&self) -> &P::Prediction {
+        &self.prediction
+    }
+
+    pub(crate) fn feature_count(&self) -> usize {
+        self.scratch.feature_count()
     }
 
     /// Tells every layer that a pass over the data has ended.
@@ -172,18 +175,19 @@ impl<P: Problem> Model<P> {
         &mut *self.stack
     }
 
+    /// The top layer.
+    pub fn into_stack(self) -> Box<dyn Learner<Problem = P>> {
+        self.stack
+    }
+
     /// The highest layer of type `L`, such as [`Linear`](crate::Linear) or `Stacked<Binary>`.
     pub fn layer<L: Layer>(&self) -> Option<&L> {
-        layers(&*self.stack).find_map(|layer| (layer as &dyn Any).downcast_ref())
+        (&*self.stack as &dyn Layer).find()
     }
 
     /// The highest layer of type `L`.
     pub fn layer_mut<L: Layer>(&mut self) -> Option<&mut L> {
-        let mut layer: &mut dyn Layer = &mut *self.stack;
-        while !(layer as &dyn Any).is::<L>() {
-            layer = layer.base_mut()?;
-        }
-        (layer as &mut dyn Any).downcast_mut()
+        (&mut *self.stack as &mut dyn Layer).find_mut()
     }
 
     /// The stack as data, from which a [`Registry`] builds the same layers.

@@ -11,11 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::learner::{Boxed, layers};
-use crate::problem::{ClassProbabilities, ClassScores, Classification, describe};
-use crate::{
-    BaseLearner, Binary, Error, Layer, Learner, Linear, Model, OneAgainstAll, Problem, Reduction,
-    Result, Stacked,
-};
+use crate::problem::describe;
+use crate::{BaseLearner, Error, Layer, Learner, Model, Problem, Reduction, Result, Stacked};
 
 pub(super) const STACK_SECTION: &str = "stack";
 
@@ -161,6 +158,11 @@ pub struct Registry {
 }
 
 impl Registry {
+    /// A registry with no layer.
+    pub fn empty() -> Self {
+        Self { bases: BTreeMap::new(), reductions: BTreeMap::new() }
+    }
+
     /// Adds a base learner, in place of any of its name.
     #[must_use]
     pub fn with_base<B: BaseLearner>(mut self) -> Self {
@@ -198,17 +200,6 @@ fn find<T: Copy>(
         name: layer.name.clone(),
         known: known.keys().join(", "),
     })
-}
-
-impl Default for Registry {
-    fn default() -> Self {
-        Self { bases: BTreeMap::new(), reductions: BTreeMap::new() }
-            .with_base::<Linear>()
-            .with_reduction::<Binary>()
-            .with_reduction::<OneAgainstAll<Classification>>()
-            .with_reduction::<OneAgainstAll<ClassScores>>()
-            .with_reduction::<OneAgainstAll<ClassProbabilities>>()
-    }
 }
 
 impl fmt::Debug for Registry {

@@ -1,6 +1,7 @@
 //! The tests of `mlkit-learner`, through its public interface.
 
 mod allocation;
+mod bandits;
 mod batch;
 mod common;
 mod dependencies;
@@ -10,6 +11,7 @@ mod inputs;
 mod layers;
 mod linear;
 mod merging;
+mod off_policy;
 mod recorded;
 mod saving;
 mod stacks;

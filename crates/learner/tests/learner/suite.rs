@@ -1,37 +1,82 @@
 //! What holds for every learner. A new one joins by a line in the table at the end.
 
+use std::num::NonZeroUsize;
+
+use mlkit_learner::bandit::*;
 use mlkit_learner::prediction::Prediction;
-use mlkit_learner::{
-    Binary, Clip, Crosses, Example, Features, Learner, Linear, LinearSettings, Link, Loss, Model,
-    OneAgainstAll, Problem, Scratch, UpdateRule,
+use mlkit_learner::problem::{
+    ActionChoice, ClassCost, Classification, CostSensitive, Regression, Target,
 };
+use mlkit_learner::*;
 
 use crate::allocation;
 use crate::common::{assert_close, assert_fails, class_of, linear, random_lines, sign_of, small};
 use crate::layers::{Bagging, CountFeature, registry};
 
-/// A problem over single examples whose predictions can be compared.
-trait Single: for<'a> Problem<Example<'a> = Example<'a>, Prediction: PartialEq> {}
+/// A problem whose predictions can be compared.
+trait Comparable: Problem<Prediction: PartialEq> {}
 
-impl<P: for<'a> Problem<Example<'a> = Example<'a>, Prediction: PartialEq>> Single for P {}
+impl<P: Problem<Prediction: PartialEq>> Comparable for P {}
 
-/// An untrained stack with three sub-problems, and its labels.
+/// An untrained stack, with the labels and the shape of its examples.
 struct Subject<P: Problem> {
     model: Model<P>,
     label: fn(&Features<'_>) -> P::Label,
+    shape: &'static [u32],
 }
 
 const SUB_PROBLEMS: usize = 3;
 
-fn numbers(prediction: &impl Prediction) -> Vec<f32> {
-    prediction.to_string().split(' ').map(|word| word.parse().unwrap()).collect()
+/// The lines after an example's first, which only events read.
+const LINES: usize = 5;
+
+fn block<Label>(
+    label: fn(&Features<'_>) -> Label,
+    shape: &[u32],
+    seed: u64,
+    count: usize,
+) -> Block<Label> {
+    let (mut block, buffer) = (Block::default(), random_lines(seed, count * (1 + LINES)));
+    for lines in buffer.lines().iter().collect::<Vec<_>>().chunks(1 + LINES) {
+        for (line, features) in lines.iter().enumerate() {
+            if line > 0 {
+                block.features.end_line();
+            }
+            // Half of the events have the context's namespaces in their actions too.
+            let shift = u8::from(line > 0 && block.len() % 2 == 0) * 2;
+            block.features.append(features, |namespace| namespace + shift, |index| index).unwrap();
+        }
+        block.end_example(Header { shape, ..Header::labelled(label(&lines[0])) });
+    }
+    block
 }
 
-impl<P: Single> Subject<P> {
+fn assert_alike(got: &impl Prediction, want: &impl Prediction) {
+    let numbers = |text: String| -> Vec<f32> {
+        text.split([' ', ',', ':', ';']).flat_map(str::parse).collect()
+    };
+    let (got, want) = (numbers(got.to_string()), numbers(want.to_string()));
+    assert_eq!(got.len(), want.len());
+    got.into_iter().zip(want).for_each(|(got, want)| assert_close(got, want));
+}
+
+impl<P: Comparable> Subject<P> {
+    fn block(&self, seed: u64, count: usize) -> Block<P::Label> {
+        block(self.label, self.shape, seed, count)
+    }
+
+    fn each_of(&self, block: &Block<P::Label>, mut visit: impl FnMut(&P::Example<'_>, &P::Label)) {
+        block
+            .iter()
+            .for_each(|stored| visit(&stored.example(self.shape), stored.header().label.unwrap()));
+    }
+
+    fn each(&self, seed: u64, count: usize, visit: impl FnMut(&P::Example<'_>, &P::Label)) {
+        self.each_of(&self.block(seed, count), visit);
+    }
+
     fn train(&self, model: &mut Model<P>, seed: u64) {
-        for features in random_lines(seed, 30).lines().iter() {
-            model.learn(&Example::new(features), &(self.label)(&features)).unwrap();
-        }
+        self.each(seed, 30, |example, label| _ = model.learn(example, label).unwrap());
     }
 
     fn trained(&self) -> Model<P> {
@@ -48,48 +93,48 @@ impl<P: Single> Subject<P> {
 
     fn teach(&self, model: &mut Model<P>, sub: usize) {
         let (mut out, mut scratch) = Default::default();
-        for features in random_lines(sub as u64, 30).lines().iter() {
-            let (example, label) = (Example::new(features), (self.label)(&features));
-            model.stack_mut().learn(&example, &label, sub, &mut out, &mut scratch).unwrap();
-        }
+        self.each(sub as u64, 30, |example, label| {
+            model.stack_mut().learn(example, label, sub, &mut out, &mut scratch).unwrap()
+        });
+    }
+
+    fn predictions(&self, model: &Model<P>) -> Vec<P::Prediction> {
+        let (mut all, mut out, mut scratch) =
+            (Vec::new(), P::Prediction::default(), Scratch::default());
+        self.each(9, 10, |example, _| {
+            model.predict(example, &mut out, &mut scratch).unwrap();
+            all.push(out.clone());
+        });
+        all
     }
 }
 
-fn predictions<P: Single>(model: &Model<P>, sub: usize) -> Vec<P::Prediction> {
-    let mut scratch = Scratch::default();
-    let predict = |features| {
-        let mut out = P::Prediction::default();
-        model.stack().predict(&Example::new(features), sub, &mut out, &mut scratch).unwrap();
-        out
-    };
-    random_lines(9, 10).lines().iter().map(predict).collect()
+fn learning_changes_predictions<P: Comparable>(subject: &Subject<P>) {
+    assert_ne!(subject.predictions(&subject.trained()), subject.predictions(&subject.model));
 }
 
-fn learning_changes_predictions<P: Single>(subject: &Subject<P>) {
-    assert_ne!(predictions(&subject.trained(), 0), predictions(&subject.model, 0));
-}
-
-fn predicting_and_sensitivity_change_nothing<P: Single>(subject: &Subject<P>) {
+fn predicting_and_sensitivity_change_nothing<P: Comparable>(subject: &Subject<P>) {
     let (model, mut scratch) = (subject.trained(), Scratch::default());
-    let before = model.to_bytes().unwrap();
+    let (bytes, predictions) = (model.to_bytes().unwrap(), subject.predictions(&model));
     for features in random_lines(2, 10).lines().iter() {
-        let example = Example::new(features);
-        model.predict(&example, &mut Default::default(), &mut scratch).unwrap();
-        assert!(model.stack().sensitivity(&example, 0.5, 0.0, 0, &mut scratch).unwrap() > 0.0);
+        assert_ne!(
+            model.stack().sensitivity(&Example::new(features), 0.5, 0.0, 0, &mut scratch).unwrap(),
+            0.0
+        );
     }
-    assert_eq!(model.to_bytes().unwrap(), before);
+    assert_eq!(subject.predictions(&model), predictions);
+    assert_eq!(model.to_bytes().unwrap(), bytes);
 }
 
-fn learn_gives_the_prediction_from_before<P: Single>(subject: &Subject<P>) {
+fn learn_gives_the_prediction_from_before<P: Comparable>(subject: &Subject<P>) {
     let mut model = subject.trained();
-    for features in random_lines(2, 10).lines().iter() {
-        let example = Example::new(features);
-        let before = model.predict_mut(&example).unwrap().clone();
-        assert_eq!(*model.learn(&example, &(subject.label)(&features)).unwrap(), before);
-    }
+    subject.each(2, 10, |example, label| {
+        let before = model.clone().predict_mut(example).unwrap().clone();
+        assert_alike(model.learn(example, label).unwrap(), &before);
+    });
 }
 
-fn saving_or_cloning_mid_stream_changes_nothing<P: Single>(subject: &Subject<P>) {
+fn saving_or_cloning_mid_stream_changes_nothing<P: Comparable>(subject: &Subject<P>) {
     let mut original = subject.trained();
     original.end_pass();
     let loaded = Model::from_bytes(&original.to_bytes().unwrap(), &registry()).unwrap();
@@ -100,76 +145,116 @@ fn saving_or_cloning_mid_stream_changes_nothing<P: Single>(subject: &Subject<P>)
     assert!(loaded == original && cloned == original);
 }
 
-fn the_predict_only_form_predicts_the_same<P: Single>(subject: &Subject<P>) {
+fn the_predict_only_form_predicts_the_same<P: Comparable>(subject: &Subject<P>) {
     let full = subject.trained();
     let bytes = full.clone().into_predict_only().unwrap().to_bytes().unwrap();
     assert!(bytes.len() < full.to_bytes().unwrap().len());
 
     let mut compact = Model::<P>::from_bytes(&bytes, &registry()).unwrap();
-    assert_eq!(predictions(&compact, 0), predictions(&full, 0));
-    let empty = Features::default();
-    assert_fails(compact.learn(&Example::new(empty), &(subject.label)(&empty)), "can only predict");
+    assert_eq!(subject.predictions(&compact), subject.predictions(&full));
+    subject.each(1, 1, |example, label| {
+        assert_fails(compact.learn(example, label), "can only predict")
+    });
 }
 
-fn sub_problems_do_not_disturb_each_other<P: Single>(subject: &Subject<P>) {
-    let mut model = subject.widened();
+fn sub_problems_do_not_disturb_each_other<P: Comparable>(subject: &Subject<P>) {
     // Only the weights are each sub-problem's own: a reduction's state is not.
-    let slots = |model: &Model<P>| model.layer::<Linear>().unwrap().slots().collect::<Vec<_>>();
+    let weights = |model: &Model<P>| -> Vec<_> {
+        let own = model
+            .layer()
+            .into_iter()
+            .flat_map(Linear::slots)
+            .map(|(index, sub, slot)| (index as usize, sub, slot.weight));
+        own.chain(
+            model
+                .layer()
+                .into_iter()
+                .flat_map(Ftrl::weights)
+                .map(|(slot, weight)| (slot, 0, weight)),
+        )
+        .collect()
+    };
+    let mut model = subject.widened();
     subject.teach(&mut model, 1);
-    let middle = slots(&model);
+    let middle = weights(&model);
     subject.teach(&mut model, 0);
     subject.teach(&mut model, 2);
 
-    let stride = subject.model.layer::<Linear>().unwrap().sub_problems();
-    let (kept, added): (Vec<_>, Vec<_>) =
-        slots(&model).into_iter().partition(|slot| slot.1 / stride == 1);
-    assert!(!added.is_empty());
-    assert_eq!(kept, middle);
+    let all = weights(&model);
+    assert!(all.len() > middle.len());
+    assert!(
+        middle.iter().all(|own| all.binary_search_by(|it| it.partial_cmp(own).unwrap()).is_ok())
+    );
 }
 
-fn multipredict_equals_repeated_predict<P: Single>(subject: &Subject<P>) {
+fn multipredict_equals_repeated_predict<P: Comparable>(subject: &Subject<P>) {
     let mut model = subject.widened();
     (0..SUB_PROBLEMS).for_each(|sub| subject.teach(&mut model, sub));
-    let (mut run, mut scratch) = (vec![P::Prediction::default(); 2], Scratch::default());
-    let singly = [predictions(&model, 1), predictions(&model, 2)];
-    for (line, features) in random_lines(9, 10).lines().iter().enumerate() {
-        model.stack().multipredict(&Example::new(features), 1, &mut run, &mut scratch).unwrap();
-        let want = singly.iter().flat_map(|predictions| numbers(&predictions[line]));
-        run.iter().flat_map(numbers).zip(want).for_each(|(got, want)| assert_close(got, want));
-    }
+    let (mut run, mut one) = (vec![P::Prediction::default(); 2], P::Prediction::default());
+    let (mut together, mut apart) = Default::default();
+    subject.each(9, 10, |example, _| {
+        model.stack().multipredict(example, 1, &mut run, &mut together).unwrap();
+        for (sub, got) in (1..).zip(&run) {
+            model.stack().predict(example, sub, &mut one, &mut apart).unwrap();
+            assert_alike(got, &one);
+        }
+    });
 }
 
-fn update_equals_learn<P: Single>(subject: &Subject<P>) {
+fn update_equals_learn<P: Comparable>(subject: &Subject<P>) {
     let (mut learned, mut updated) = (subject.trained(), subject.trained());
     let (mut out, mut learning, mut updating) = Default::default();
-    for features in random_lines(2, 10).lines().iter() {
-        let (example, label) = (Example::new(features), (subject.label)(&features));
-        learned.stack_mut().learn(&example, &label, 0, &mut out, &mut learning).unwrap();
-        updated.stack_mut().update(&example, &label, 0, &out, &mut updating).unwrap();
-    }
+    subject.each(2, 10, |example, label| {
+        learned.stack_mut().learn(example, label, 0, &mut out, &mut learning).unwrap();
+        updated.stack_mut().update(example, label, 0, &out, &mut updating).unwrap();
+    });
     assert_eq!(updated.to_bytes().unwrap(), learned.to_bytes().unwrap());
 }
 
-fn the_steady_state_allocates_nothing<P: Single>(subject: &Subject<P>) {
-    let (mut model, lines) = (subject.trained(), random_lines(2, 10));
+fn the_steady_state_allocates_nothing<P: Comparable>(subject: &Subject<P>) {
+    let (mut model, block) = (subject.trained(), subject.block(1, 10));
     let (mut out, mut scratch) = Default::default();
     let allocations = allocation::in_steady_state(|| {
-        for features in lines.lines().iter() {
-            let example = Example::new(features.followed_by(&features));
-            model.predict(&example, &mut out, &mut scratch).unwrap();
-            model.learn(&example, &(subject.label)(&features)).unwrap();
-        }
+        subject.each_of(&block, |example, label| {
+            model.predict(example, &mut out, &mut scratch).unwrap();
+            model.learn(example, label).unwrap();
+        });
     });
     assert_eq!(allocations, 0);
 }
 
-fn threads_share_one_model<P: Single>(subject: &Subject<P>) {
+fn threads_share_one_model<P: Comparable>(subject: &Subject<P>) {
     let model = subject.trained();
     std::thread::scope(|scope| {
-        for thread in [(); 3].map(|()| scope.spawn(|| predictions(&model, 0))) {
-            assert_eq!(thread.join().unwrap(), predictions(&model, 0));
+        for thread in [(); 3].map(|()| scope.spawn(|| subject.predictions(&model))) {
+            assert_eq!(thread.join().unwrap(), subject.predictions(&model));
         }
     });
+}
+
+fn the_three_drivers_agree<P: Comparable>(subject: &Subject<P>) {
+    let &Subject { label, shape, .. } = subject;
+    let drive = |driver: Driver, models: usize| {
+        let mut sessions: Vec<_> = (0..models)
+            .map(|_| Session::new(subject.model.clone(), Report::default()).unwrap())
+            .collect();
+        let mut consumers: Vec<_> =
+            sessions.iter_mut().map(|it| it as &mut dyn Consumer<_>).collect();
+        driver
+            .run(0..6, move |seed| Ok::<_, Error>(block(label, shape, seed, 5)), &mut consumers)
+            .unwrap();
+        sessions.pop().map(|last| (last.model().to_bytes().unwrap(), last.finish()))
+    };
+    let alone = drive(Driver::OneThread, 1);
+    assert!(drive(Driver::ParseBeside(NonZeroUsize::new(3).unwrap()), 1) == alone);
+    assert!(drive(Driver::default(), 2) == alone);
+}
+
+fn merging_into_an_untrained_model_copies<P: Comparable>(subject: &Subject<P>) {
+    let (mut merged, trained) = (subject.model.clone(), subject.trained());
+    merged.merge(&trained).unwrap();
+    let pairs = subject.predictions(&merged).into_iter().zip(subject.predictions(&trained));
+    pairs.for_each(|(got, want)| assert_alike(&got, &want));
 }
 
 fn linear_with(change: impl FnOnce(&mut LinearSettings)) -> Linear {
@@ -199,10 +284,76 @@ fn of_eleven(features: &Features<'_>) -> u32 {
     class_of(features, 11)
 }
 
+/// Room for layers that place features themselves.
+fn roomy() -> Linear {
+    linear_with(|it| it.bits = 16)
+}
+
+fn logistic() -> Linear {
+    linear_with(|it| (it.loss, it.bits) = (Loss::Logistic, 14))
+}
+
+fn leader(rule: FtrlRule) -> Result<Ftrl> {
+    Ftrl::new(FtrlSettings { linear: small(), ..FtrlSettings::new(rule) })
+}
+
+fn crossed() -> Linear {
+    linear_with(|it| (it.bits, it.crosses) = (16, Crosses::new(["ac", "ab"])))
+}
+
+fn ranking(estimator: Estimator) -> Result<Stacked<CostEstimator>> {
+    crossed().then(CostEstimator::new(estimator))
+}
+
+fn regressing() -> Result<Stacked<CostEstimator>> {
+    ranking(Estimator::default())
+}
+
+fn exploring() -> Result<Stacked<Softmax>> {
+    regressing()?.then(Softmax { lambda: 9.0, epsilon: 0.1 })
+}
+
+const RANGES: CostRanges = CostRanges { mellowness: 1e-4, min_cost: 0.0, max_cost: 1.0 };
+
+fn two_of_eleven(features: &Features<'_>) -> Vec<u32> {
+    vec![of_three(features), 3 + class_of(features, 8)]
+}
+
+fn class_costs(features: &Features<'_>) -> Vec<ClassCost> {
+    (0..).zip(line_costs(features)).map(|(class, cost)| ClassCost { class, cost }).collect()
+}
+
+fn line_costs(features: &Features<'_>) -> Vec<f32> {
+    (0..LINES as u32).map(|line| line.abs_diff(of_three(features)) as f32 / 4.0).collect()
+}
+
+fn targets(features: &Features<'_>) -> Vec<Option<Target>> {
+    line_costs(features)
+        .into_iter()
+        .map(|label| Some(Target { label, importance: 1.0, offset: 0.0 }))
+        .collect()
+}
+
+fn logged(features: &Features<'_>) -> Feedback {
+    Feedback {
+        action: of_three(features),
+        cost: (1 + class_of(features, 5)) as f32 / 5.0,
+        probability: 0.4,
+    }
+}
+
+fn outcomes(features: &Features<'_>) -> Vec<Option<Feedback>> {
+    vec![Some(Feedback { action: class_of(features, 2), ..logged(features) }), None]
+}
+
+/// Each line has a stack, its labels, any shape, and any properties that it is not meant to have.
 macro_rules! suite {
-    ($($name:ident: $stack:expr, $label:ident;)*) => {$(
+    ($($name:ident: $stack:expr, $label:ident $(, &$shape:tt)? $(, except $($lacks:ident)*)?;)*) => {$(
         mod $name {
             use super::*;
+
+            const LACKS: &[&str] = &[$($(stringify!($lacks)),*)?];
+            const SHAPES: &[&[u32]] = &[$(&$shape,)? &[]];
 
             suite!(@each $stack, $label:
                 learning_changes_predictions
@@ -215,16 +366,22 @@ macro_rules! suite {
                 update_equals_learn
                 the_steady_state_allocates_nothing
                 threads_share_one_model
+                the_three_drivers_agree
+                merging_into_an_untrained_model_copies
             );
         }
     )*};
-    (@each $stack:expr, $label:ident: $($property:ident)*) => {$(
+    (@each $stack:expr, $label:ident: $($property:ident)*) => {
         #[test]
-        fn $property() -> mlkit_learner::Result<()> {
-            super::$property(&Subject { model: Model::new($stack), label: $label });
+        fn has_every_property() -> Result<()> {
+            let subject = Subject { model: Model::new($stack), label: $label, shape: SHAPES[0] };
+            $(if !LACKS.contains(&stringify!($property)) {
+                println!(stringify!($property));
+                $property(&subject);
+            })*
             Ok(())
         }
-    )*};
+    };
 }
 
 suite! {
@@ -232,10 +389,58 @@ suite! {
     large_table: linear_with(|it| it.bits = 17), sign_of;
     crosses: crossed_logistic(), sign_of;
     plain_rule: penalized_plain(), sign_of;
+    proximal: leader(FtrlRule::Proximal)?, sign_of;
+    coin: leader(FtrlRule::Coin)?, sign_of;
     binary: linear().then(Binary)?, sign_of;
+    probability: logistic().then(Probability)?, sign_of;
     few_classes: linear().then(OneAgainstAll::new(3))?, of_three;
     many_scores: penalized_plain().then(OneAgainstAll::new(11).scores())?, of_eleven;
     many_probabilities: crossed_logistic().then(OneAgainstAll::new(11).probabilities())?, of_eleven;
-    added_features: linear().then(CountFeature::default())?, sign_of;
+    added_features: linear().then(CountFeature::default())?, sign_of, except merging_into_an_untrained_model_copies;
     nested: linear().then(Bagging { members: 2 })?.then(OneAgainstAll::new(3).scores())?, of_three;
+    tournament: roomy().then(Tournament::new(11, 2))?, of_eleven;
+    class_weights: linear().then(ClassWeights::<Regression>::new([(1, 3.0)]))?, sign_of;
+    multilabel: roomy().then(Multilabel::new(11))?, two_of_eleven;
+    label_probabilities: logistic().then(Multilabel::new(11).probabilities())?, two_of_eleven;
+    label_tree: logistic().then(LabelTree::new(11, 3, Pick::Top(2)))?, two_of_eleven;
+    costs: roomy().then(CostSensitiveOneAgainstAll::new(5))?, class_costs;
+    label_dependent: crossed().then(LabelDependent::default())?, line_costs;
+    all_pairs: crossed().then(WeightedAllPairs)?, line_costs;
+    bootstrap: linear().then(Bootstrap { members: 3, votes: false })?, sign_of;
+    majority: linear().then(Boosting::new(3, Booster::Majority { edge: 0.1 }))?, sign_of;
+    adaptive_boosting: linear().then(Boosting::new(3, Booster::Adaptive))?, sign_of;
+    confidence: linear().then(Confidence::default())?, sign_of;
+    active: linear().then(Active::new(1.0))?, sign_of;
+    weighted_regression: regressing()?, logged;
+    inverse_propensity: ranking(Estimator::InversePropensity)?, logged;
+    doubly_robust: ranking(Estimator::DoublyRobust)?, logged;
+    direct: ranking(Estimator::Direct)?, logged;
+    softmax_gradient: ranking(Estimator::Softmax)?, logged;
+    greedy: regressing()?.then(EpsilonGreedy::new(0.1))?, logged;
+    first: regressing()?.then(ExploreFirst::new(35, 0.1))?, logged;
+    softmax: exploring()?, logged;
+    bag: regressing()?.then(Bag { members: 3, ..Bag::default() })?, logged;
+    cover: crossed().then(Cover::new(3, CostEstimator::default()))?, logged;
+    square_cb: regressing()?.then(SquareCb::default())?, logged;
+    fixed_ranking: roomy().then(CostEstimator::default())?.then(FixedActions::ranking(3))?, logged;
+    fixed_exploring: exploring()?.then(FixedActions::exploring(3))?, logged;
+    on_classes: exploring()?.then(FixedActions::exploring(3))?.then(Simulation::<Classification>::new(0.0, 1.0))?, of_three;
+    on_costs: exploring()?.then(FixedActions::exploring(5))?.then(Simulation::<CostSensitive>::new(0.0, 1.0))?, class_costs;
+    on_events: exploring()?.then(Simulation::<ActionChoice>::new(0.0, 1.0))?, line_costs;
+
+    // It repeats its candidate, and learns only for its loss.
+    judge: roomy().then(Judge { actions: 3, doubly_robust: true })?, logged, &[1], except learning_changes_predictions;
+
+    // These read the accumulators to predict.
+    reg_cb: regressing()?.then(RegCb::new(RANGES))?, logged, except the_predict_only_form_predicts_the_same;
+    eliminating: regressing()?.then(SquareCb::default().with_elimination(Some(RANGES)))?, logged, except the_predict_only_form_predicts_the_same;
+
+    // As these learn they set weights, or follow the label, before the prediction is whole.
+    pistol: leader(FtrlRule::Pistol)?, sign_of, except learn_gives_the_prediction_from_before;
+    low_rank: roomy().then(LowRank::new([LowRankPair { namespaces: *b"ab", rank: 3 }]).with_dropout(true))?, sign_of, except learn_gives_the_prediction_from_before;
+    field_aware: roomy().then(FieldAware { fields: b"ab".into(), rank: 2, reuses_slots: false })?, sign_of, except learn_gives_the_prediction_from_before;
+    top: crossed().then(Top { count: 2 })?, targets, except learn_gives_the_prediction_from_before;
+    conditional: exploring()?.then(ConditionalBandit::default())?, outcomes, &[2], except learn_gives_the_prediction_from_before;
+    slates: exploring()?.then(ConditionalBandit::default())?.then(Slates)?, outcomes, &[2, 0, 0, 0, 1, 1, 2], except learn_gives_the_prediction_from_before;
+    hidden_layer: roomy().then(HiddenLayer::new(3))?, sign_of;
 }

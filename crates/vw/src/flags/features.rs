@@ -58,6 +58,9 @@ pub(super) struct FeatureFlags {
     /// Add no intercept
     #[arg(long)]
     noconstant: bool,
+    /// Hash a JSON string as the text `name:value` is
+    #[arg(long)]
+    chain_hash: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -67,7 +70,7 @@ enum Hashed {
 }
 
 #[derive(Clone)]
-struct Namespaces(Vec<u8>);
+pub(super) struct Namespaces(pub(super) Vec<u8>);
 
 impl FeatureFlags {
     /// Crosses, n-grams and affixes replace a saved model's; the namespaces to drop add to its own.
@@ -76,6 +79,7 @@ impl FeatureFlags {
         text.hashing.seed = self.hash_seed.unwrap_or(text.hashing.seed);
         text.hashing.hash_numbers =
             self.hash.map_or(text.hashing.hash_numbers, |hash| hash == Hashed::All);
+        text.chain_hash |= self.chain_hash;
         linear.intercept.take_if(|_| self.noconstant);
 
         let crosses = chain!(self.quadratic, self.cubic, self.interactions);
@@ -120,7 +124,7 @@ fn add(set: &mut Vec<u8>, given: Vec<Namespaces>) {
 }
 
 /// The bytes of a value, in which `\xHH` is any byte.
-fn namespaces(text: &str) -> Result<Namespaces, String> {
+pub(super) fn namespaces(text: &str) -> Result<Namespaces, String> {
     let mut parts = text.split("\\x");
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use mlkit_learner::{Driver, Holdout};
 
 use super::usage;
-use crate::{CacheSettings, Input, Result, Validation};
+use crate::{CacheSettings, Format, Input, Result, Validation};
 
 const HOLDOUT_PERIOD: NonZeroU64 = NonZeroU64::new(10).unwrap();
 
@@ -21,6 +21,8 @@ pub(super) struct InputFlags {
     /// The same as -d
     #[arg(value_name = "DATA")]
     more_data: Vec<PathBuf>,
+    #[command(flatten)]
+    format: FormatFlags,
     /// Accepted; compression is told from the data itself
     #[arg(long)]
     compressed: bool,
@@ -74,11 +76,36 @@ pub(super) struct InputFlags {
     threads: Option<NonZeroUsize>,
 }
 
+#[derive(Args, Clone, Copy, Default, PartialEq)]
+pub(super) struct FormatFlags {
+    /// Each line is a JSON object
+    #[arg(long)]
+    json: bool,
+    /// Each line is an event of a Decision Service log
+    #[arg(long)]
+    dsjson: bool,
+}
+
+impl FormatFlags {
+    pub(super) fn format(self) -> Format {
+        match self {
+            Self { dsjson: true, .. } => Format::Dsjson,
+            Self { json: true, .. } => Format::Json,
+            _ => Format::Text,
+        }
+    }
+}
+
 impl InputFlags {
     /// Whether these flags say nothing, only name the same data, or repeat all of `first`.
     pub(super) fn agrees_with(&self, first: &Self) -> bool {
         let (data, more_data) = (first.data.clone(), first.more_data.clone());
-        [first, &Self::default(), &Self { data, more_data, ..Self::default() }].contains(&self)
+        [
+            first,
+            &Self::default(),
+            &Self { data, more_data, format: first.format, ..Self::default() },
+        ]
+        .contains(&self)
     }
 
     pub(super) fn into_input(self) -> Result<Input> {
@@ -108,6 +135,7 @@ impl InputFlags {
         let threads = self.threads.or(self.onethread.then_some(NonZeroUsize::MIN));
         Ok(Input {
             data,
+            format: self.format.format(),
             cache: cache.map(|path| CacheSettings { path, rebuild: self.kill_cache }),
             passes,
             max_lines: self.examples.unwrap_or(default.max_lines),

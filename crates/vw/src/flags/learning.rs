@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use mlkit_learner::{Clip, InitialWeights, LinearSettings, Link, Loss, UpdateRule};
 
 use super::usage;
-use crate::Result;
+use crate::{Result, Settings};
 
 #[derive(Args)]
 #[command(next_help_heading = "Learning", rename_all = "snake_case")]
@@ -63,7 +63,7 @@ pub(super) struct LearningFlags {
     /// Start from weights between -0.5 and 0.5
     #[arg(long)]
     random_weights: bool,
-    /// The seed of those weights [default: 0]
+    /// The seed of those weights, and of all that draws [default: 0]
     #[arg(long, value_name = "SEED")]
     random_seed: Option<u64>,
     /// The intercept's first weight
@@ -104,7 +104,8 @@ impl LearningFlags {
         }
     }
 
-    pub(super) fn apply(self, linear: &mut LinearSettings) -> Result<()> {
+    pub(super) fn apply(self, Settings { linear, seed, .. }: &mut Settings) -> Result<()> {
+        *seed = self.random_seed.unwrap_or(*seed);
         let Self { adaptive, normalized, invariant, .. } = self;
         let rule = UpdateRule { adaptive, normalized, invariant };
         if (self.sgd || rule != UpdateRule::PLAIN) && rule != linear.rule {

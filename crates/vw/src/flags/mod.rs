@@ -3,11 +3,14 @@
 //! A flag is a field of one group, and a line of that group's `apply`. Each group lays its flags
 //! over settings that are either the defaults or a saved model's.
 
+mod bandit;
 mod features;
 mod input;
+mod layers;
 mod learning;
 mod output;
 mod spelling;
+mod stack_spelling;
 mod task;
 
 use std::ffi::OsString;
@@ -19,7 +22,9 @@ use clap::{Args, CommandFactory, Parser};
 use itertools::Itertools;
 pub(crate) use spelling::{spell, spell_count, spell_cross, spell_link};
 
-use crate::{Error, Input, Job, Result, Run, SavedModel, Settings};
+use stack_spelling::spell_stack;
+
+use crate::{Error, Format, Input, Job, Layers, Output, Result, Run, SavedModel, Settings, Task};
 
 /// Learn and predict with Vowpal Wabbit's flags, input and output
 #[derive(Parser)]
@@ -73,13 +78,69 @@ struct ModelFlags {
     learning: learning::LearningFlags,
     #[command(flatten)]
     task: task::TaskFlags,
+    #[command(flatten)]
+    bandit: bandit::BanditFlags,
+    #[command(flatten)]
+    layers: layers::LayerFlags,
+    /// How readily --active asks [default: 1], or how widely --regcb [0.1] and --elim [0.001] doubt
+    #[arg(long, value_name = "FACTOR", help_heading = "Exploration")]
+    mellowness: Option<f32>,
+}
+
+/// The flags of a model that is given its examples in memory.
+#[derive(Parser)]
+#[command(
+    name = "flags",
+    no_binary_name = true,
+    args_override_self = true,
+    allow_negative_numbers = true
+)]
+struct WorkspaceFlags {
+    #[command(flatten)]
+    format: input::FormatFlags,
+    #[command(flatten)]
+    start: StartFlags,
+    #[command(flatten)]
+    model: ModelFlags,
+    /// Accepted; nothing is printed
+    #[arg(long)]
+    quiet: bool,
+}
+
+/// What the groups hand on. A group takes each flag that it has a use for.
+struct Shared {
+    mellowness: Option<f32>,
+    unused: Vec<&'static str>,
+}
+
+/// Notes those of a group's flags that were given and not taken.
+macro_rules! unused {
+    ($group:ident, $shared:ident: $($flag:ident)*) => {
+        $($shared.unused.extend($crate::flags::is_set(&$group.$flag).then_some(stringify!($flag)));)*
+    };
+}
+use unused;
+
+fn is_set<T: Default + PartialEq>(flag: &T) -> bool {
+    *flag != T::default()
+}
+
+/// Takes a flag's value into a setting, if it was given.
+fn overlay<T: Copy>(setting: &mut T, flag: &mut Option<T>) {
+    *setting = flag.take().unwrap_or(*setting);
 }
 
 impl ModelFlags {
-    fn apply(self, settings: &mut Settings) -> Result<()> {
-        self.learning.apply(&mut settings.linear)?;
+    /// Gives the flags that had no effect.
+    fn apply(self, settings: &mut Settings) -> Result<Vec<&'static str>> {
+        let mut shared = Shared { mellowness: self.mellowness, unused: Vec::new() };
+        self.learning.apply(settings)?;
         self.features.apply(settings)?;
-        self.task.apply(settings)
+        let is_bandit = self.bandit.apply(&mut settings.task, &mut shared)?;
+        self.task.apply(settings, is_bandit, &mut shared)?;
+        self.layers.apply(settings, &mut shared);
+        unused!(shared, shared: mellowness);
+        Ok(shared.unused)
     }
 }
 
@@ -143,15 +204,32 @@ impl Flags {
     }
 
     fn into_parts(self) -> Result<(input::InputFlags, Job)> {
-        let Self { input, start, mut model, output, .. } = self;
+        Ok((self.input, self.start.into_job(self.model, self.output.into_output())?))
+    }
+}
+
+/// The job and the format of a [`Workspace`](crate::Workspace).
+pub(crate) fn for_workspace(
+    flags: impl IntoIterator<Item: Into<OsString> + Clone>,
+) -> Result<(Job, Format)> {
+    let flags =
+        WorkspaceFlags::try_parse_from(flags).map_err(|error| match unknown_flag(&error) {
+            Some(flag) => usage(format_args!("a model in memory does not have the flag {flag}")),
+            None => error.into(),
+        })?;
+    Ok((flags.start.into_job(flags.model, Output::default())?, flags.format.format()))
+}
+
+impl StartFlags {
+    fn into_job(self, mut model: ModelFlags, output: Output) -> Result<Job> {
         let open = |path| {
-            if start.whole_model { SavedModel::open_whole(path) } else { SavedModel::open(path) }
+            if self.whole_model { SavedModel::open_whole(path) } else { SavedModel::open(path) }
         };
-        let initial = start.initial_regressor.map(open).transpose()?;
+        let initial = self.initial_regressor.map(open).transpose()?;
         let mut job = initial.map_or_else(|| Job::new(Settings::default()), Job::resume);
         (job.test_only, job.preserve_counters) =
-            (start.testonly, start.preserve_performance_counters);
-        job.output = output.into_output();
+            (self.testonly, self.preserve_performance_counters);
+        job.output = output;
 
         let needs_loss = !job.test_only || job.output.model.is_some();
         let lacks_loss = job.initial.as_ref().is_some_and(|saved| !saved.knows_its_loss());
@@ -165,8 +243,11 @@ impl Flags {
         if job.initial.is_some() {
             model.learning.leave_to_saved_model(job.test_only);
         }
-        model.apply(&mut job.settings)?;
-        Ok((input, job))
+        job.unused_flags = model.apply(&mut job.settings)?;
+        if job.test_only && job.settings.layers.confidence.take().is_some() {
+            job.unused_flags.push("confidence");
+        }
+        Ok(job)
     }
 }
 
@@ -178,6 +259,14 @@ pub(crate) fn saved_settings(flags: Vec<String>) -> Result<Settings, String> {
     })?;
     let mut settings = Settings::default();
     flags.apply(&mut settings).map_err(|error| format!("the model's options: {error}"))?;
+    let is_plain =
+        matches!(settings.task, Task::Regression | Task::Binary | Task::OneAgainstAll { .. });
+    if !is_plain || settings.ftrl.is_some() || settings.layers != Layers::default() {
+        let flags = spell_stack(&settings);
+        return Err(format!(
+            "the model was trained with{flags}; mlkit opens only Vowpal Wabbit's linear and --oaa models"
+        ));
+    }
     Ok(settings)
 }
 

@@ -4,21 +4,13 @@ use itertools::Itertools;
 use mlkit_learner::{LinearSettings, Link, Loss, UpdateRule};
 
 use crate::report::General;
-use crate::{Affix, PerNamespace, Settings, Task, TextSettings};
+use crate::{Affix, PerNamespace, Settings, TextSettings};
 
 /// The flags that shape a model's predictions and updates, each after a space. The size of the
 /// table and the n-grams have lines of their own in a readable model.
-pub(crate) fn spell(Settings { text, linear, task }: &Settings) -> String {
+pub(crate) fn spell(settings @ Settings { text, linear, .. }: &Settings) -> String {
     let (default, rule) = (LinearSettings::with_rule(linear.rule), linear.rule);
     let mut flags = Vec::new();
-    match *task {
-        Task::Regression => {}
-        Task::Binary => flags.push("binary".into()),
-        Task::OneAgainstAll { classes, indexing, .. } => {
-            flags.push(format!("oaa {classes}"));
-            flags.extend(indexing.map(|first| format!("indexing {}", first as u8)));
-        }
-    }
     for term in &linear.crosses.terms {
         let flag = match term.len() {
             _ if term.iter().all(|&byte| text.name_of(byte).is_some()) => "full_name_interactions",
@@ -66,7 +58,7 @@ pub(crate) fn spell(Settings { text, linear, task }: &Settings) -> String {
         (linear.loss != Loss::Squared, format!("loss_function {}", spell_loss(linear.loss))),
     ];
     flags.extend(switches.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag)));
-    flags.iter().map(|flag| format!(" --{flag}")).collect()
+    super::spell_stack(settings) + &flags.iter().map(|flag| format!(" --{flag}")).join("")
 }
 
 pub(crate) fn spell_cross(term: &[u8], text: &TextSettings) -> String {
@@ -99,7 +91,7 @@ fn spell_loss(loss: Loss) -> String {
     }
 }
 
-fn spell_bytes(bytes: &[u8]) -> String {
+pub(super) fn spell_bytes(bytes: &[u8]) -> String {
     let spell = |&byte: &u8| match byte.is_ascii_graphic() {
         true => char::from(byte).to_string(),
         false => format!("\\x{byte:02x}"),

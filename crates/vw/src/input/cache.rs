@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::frame::HEAD_WORDS;
 use super::is_stream;
 use super::parcel::{Break, Parcel, Pool};
-use crate::{Error, LabelFormat, Parser, Result, TextSettings};
+use crate::{Error, Format, LabelFormat, Parser, Result, TextSettings};
 
 /// Changes with the layout of a frame, and with what the parser makes of a line.
-const FORMAT: &str = "mlkit vw cache 1";
+const FORMAT: &str = "mlkit vw cache 2";
 
 const MAX_RECIPE_BYTES: u64 = 64 << 20;
 
@@ -24,7 +24,7 @@ const MAX_RECIPE_BYTES: u64 = 64 << 20;
 pub(super) struct Recipe {
     format: String,
     text: TextSettings,
-    labels: LabelFormat,
+    labels: (LabelFormat, Format),
     max_lines: u64,
     sources: Vec<Source>,
 }
@@ -70,7 +70,7 @@ impl Recipe {
             path: path.canonicalize().as_ref().unwrap_or(path).display().to_string(),
             stamp: Stamp::of(path),
         };
-        let (text, labels) = (parser.settings.clone(), parser.labels);
+        let (text, labels) = (parser.settings.clone(), (parser.labels.format, parser.format));
         let sources = data.iter().map(source).collect();
         Self { format: FORMAT.into(), text, labels, max_lines, sources }
     }

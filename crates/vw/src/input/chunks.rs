@@ -1,4 +1,4 @@
-//! Cuts files into chunks of whole lines.
+//! Cuts files into chunks of whole lines, or of whole events.
 
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
@@ -15,6 +15,8 @@ const CHUNK: usize = 256 << 10;
 pub(super) struct Chunks {
     paths: Vec<PathBuf>,
     max_line_bytes: usize,
+    /// Whether a chunk must end with a blank line. The limit is then that of an event.
+    spans_lines: bool,
     pool: Pool,
     file: usize,
     reader: Option<(mlkit_files::Reader, usize)>,
@@ -25,8 +27,14 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    pub(super) fn new(paths: Vec<PathBuf>, max_line_bytes: usize, pool: Pool) -> Self {
-        Self { paths, max_line_bytes, pool, file: 0, reader: None, rest: Vec::new(), failure: None }
+    pub(super) fn new(
+        paths: Vec<PathBuf>,
+        max_line_bytes: usize,
+        spans_lines: bool,
+        pool: Pool,
+    ) -> Self {
+        let (file, reader, rest, failure) = Default::default();
+        Self { paths, max_line_bytes, spans_lines, pool, file, reader, rest, failure }
     }
 
     /// Reads the next whole lines of the current file, and moves on to the next file at its end.
@@ -60,7 +68,13 @@ impl Chunks {
             if first_end.map_or(len, |end| from + end) - *whole > self.max_line_bytes {
                 return Err(Break::LineTooLong { file });
             }
-            *whole = last_line_end(&bytes[from..len]).map_or(*whole, |end| from + end + 1);
+            let end = last_line_end(&bytes[from..len]).map(|end| from + end);
+            let end = if self.spans_lines {
+                end.and_then(|end| last_blank(&bytes[..=end], from))
+            } else {
+                end
+            };
+            *whole = end.map_or(*whole, |end| end + 1);
         }
         self.rest.clear();
         self.rest.extend_from_slice(&bytes[*whole..len]);
@@ -93,4 +107,15 @@ fn grow(bytes: &mut Vec<u8>, len: usize) -> &mut [u8] {
 /// A carriage return at the very end may be half of a line end.
 fn last_line_end(bytes: &[u8]) -> Option<usize> {
     memchr::memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(bytes))
+}
+
+/// The end of the last blank line that ends at `from` or later. `bytes` end with a line end.
+fn last_blank(bytes: &[u8], from: usize) -> Option<usize> {
+    let mut ends = memchr::memrchr2_iter(b'\n', b'\r', &bytes[from..]).map(|end| from + end);
+    ends.find(|&end| {
+        let is_half = bytes[end] == b'\r' && bytes.get(end + 1) == Some(&b'\n');
+        let line = if bytes[end] == b'\n' { bytes[..end].strip_suffix(b"\r") } else { None };
+        let last = line.unwrap_or(&bytes[..end]).iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        !is_half && matches!(last, None | Some(b'\n' | b'\r'))
+    })
 }

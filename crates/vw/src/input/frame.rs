@@ -2,12 +2,12 @@
 //!
 //! ```text
 //! frame:    length, checksum, file, lines, namespaces (8), notices, examples, example...
-//! example:  line, column, importance, offset, is labelled, label, tag, lines, line...
+//! example:  line, column, importance, offset, is labelled, label, tag, shape, lines, line...
 //! line:     runs, run...
 //! run:      namespace and whether all values are 1, features, indices, values unless all are 1
 //! ```
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut, try_cast_slice};
 use mlkit_learner::{FeatureBuffer, Features, Header};
 
 use super::parcel::Parcel;
@@ -27,7 +27,7 @@ pub(super) fn encode(Parcel { file, frame, batch, .. }: &mut Parcel) {
     put_bytes(frame, &serde_json::to_vec(&batch.notices).unwrap_or_default());
     frame.push(batch.places.len() as u32);
     for (example, place) in batch.examples.iter().zip(&batch.places) {
-        let Header { label, importance, offset, tag, .. } = example.header();
+        let Header { label, importance, offset, tag, shape } = example.header();
         let is_labelled = label.is_some().into();
         frame.extend([
             place.line,
@@ -38,6 +38,7 @@ pub(super) fn encode(Parcel { file, frame, batch, .. }: &mut Parcel) {
         ]);
         label.inspect(|label| label.encode(frame));
         put_bytes(frame, tag);
+        put_bytes(frame, cast_slice(shape));
         frame.push(example.lines().len() as u32);
         example.lines().iter().for_each(|line| put_line(frame, &line));
     }
@@ -59,7 +60,7 @@ pub(super) fn decode(parcel: &mut Parcel, labels: LabelFormat) -> Option<()> {
     for _ in 0..*words.split_off_first()? {
         let [line, column, importance, offset, is_labelled] = take(words)?;
         let label = if is_labelled == 0 { None } else { Some(labels.decode(words)?) };
-        let tag = take_bytes(words)?;
+        let (tag, shape) = (take_bytes(words)?, try_cast_slice(take_bytes(words)?).ok()?);
         for line in 0..*words.split_off_first()? {
             if line > 0 {
                 batch.examples.features.end_line();
@@ -67,7 +68,7 @@ pub(super) fn decode(parcel: &mut Parcel, labels: LabelFormat) -> Option<()> {
             take_line(words, &mut batch.examples.features)?;
         }
         let (importance, offset) = (f32::from_bits(importance), f32::from_bits(offset));
-        batch.examples.end_example(Header { label, importance, offset, tag, shape: &[] });
+        batch.examples.end_example(Header { label, importance, offset, tag, shape });
         batch.places.push(Place { line, column });
     }
     words.is_empty().then_some(())

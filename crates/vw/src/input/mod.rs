@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use mlkit_learner::Driver;
 pub(crate) use reader::{Reader, Stretch};
 
-use crate::Validation;
+use crate::{Format, Validation};
 
 /// The path that stands for standard input.
 const STDIN: &str = "-";
@@ -26,6 +26,8 @@ pub struct Input {
     /// Plain, gzip or zstd files, read in order; `-` is standard input. With none, a cache that
     /// exists is read on its own. Default: none.
     pub data: Vec<PathBuf>,
+    /// Default: text.
+    pub format: Format,
     /// Default: none. Passes need no cache.
     pub cache: Option<CacheSettings>,
     /// The most passes over the data. Default: 1.
@@ -73,6 +75,7 @@ impl Default for Input {
     fn default() -> Self {
         Self {
             data: Vec::new(),
+            format: Format::Text,
             cache: None,
             passes: NonZeroU32::MIN,
             max_lines: u64::MAX,

@@ -11,7 +11,9 @@ use super::cache::{Draft, Frames, Recipe};
 use super::chunks::Chunks;
 use super::parcel::{Break, Parcel, Pool};
 use super::{STDIN, frame, is_stream, shown};
+use crate::batch::Place;
 use crate::report::Log;
+use crate::task::Refusal;
 use crate::{Batch, Error, Fault, Input, Parser, Result};
 
 const MAX_LINE_BYTES: usize = 2 << 30;
@@ -25,7 +27,18 @@ pub(crate) struct Stretch<'a> {
     lines_before_in_pass: u64,
 }
 
-impl Stretch<'_> {
+impl<'a> Stretch<'a> {
+    /// A batch that is all there is of `file`.
+    pub(crate) fn whole(batch: &'a Batch, file: &'a Path) -> Self {
+        Self {
+            batch,
+            lines: 0..batch.lines,
+            file,
+            lines_before_in_file: 0,
+            lines_before_in_pass: 0,
+        }
+    }
+
     pub(crate) fn only(&self, lines: Range<u32>) -> Self {
         Self { lines, ..*self }
     }
@@ -43,6 +56,16 @@ impl Stretch<'_> {
 
     pub(crate) fn error(&self, line: u32, fault: Fault) -> Error {
         Error::Line { file: self.file.to_owned(), line: self.line_in_file(line), fault }
+    }
+
+    /// The error of an example that a model did not take.
+    pub(crate) fn refusal(&self, Place { line, column }: Place, refusal: Refusal) -> Error {
+        match refusal {
+            Refusal::Label(problem) => self.error(line, Fault { column: column as usize, problem }),
+            Refusal::Learner(source) => {
+                Error::Example { file: self.file.to_owned(), line: self.line_in_file(line), source }
+            }
+        }
     }
 }
 
@@ -122,7 +145,7 @@ impl Reader {
         let mut lines_done = 0;
         if let Some(path) = self.cache.as_ref().filter(|_| self.cache_is_ready) {
             if let Some((_, frames)) = Frames::open(path, self.pool.clone()) {
-                let labels = self.parser.labels;
+                let labels = self.parser.labels.format;
                 let parcels = self.input.driver.parse(frames, move |parcel| {
                     let mut parcel = parcel?;
                     frame::decode(&mut parcel, labels).ok_or(Break::DamagedCache).map(|()| parcel)
@@ -145,8 +168,12 @@ impl Reader {
         let mut draft =
             self.cache.as_ref().map(|path| Draft::create(path, &recipe())).transpose()?;
         let (parser, encodes) = (self.parser.clone(), draft.is_some());
-        let chunks =
-            Chunks::new(self.input.data.clone(), self.input.max_line_bytes, self.pool.clone());
+        let chunks = Chunks::new(
+            self.input.data.clone(),
+            self.input.max_line_bytes,
+            self.parser.spans_lines(),
+            self.pool.clone(),
+        );
         let parcels = self.input.driver.parse(chunks, move |parcel| {
             let mut parcel = parcel?;
             parser.parse(&parcel.bytes[..parcel.len], &mut parcel.batch);

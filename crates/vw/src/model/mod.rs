@@ -1,5 +1,6 @@
 //! Model files: mlkit's own, and those that Vowpal Wabbit 9 wrote.
 
+mod footprint;
 mod import;
 mod layout;
 pub(crate) mod readable;
@@ -8,12 +9,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use footprint::footprint;
 use import::Imported;
 use mlkit_files::{Container, ModelKind};
-use mlkit_learner::{Clip, Linear, LinearState, Model, Problem, Registry};
+use mlkit_learner::{
+    Clip, Clock, Layer, Linear, LinearState, Model, Problem, Progress, Random, Registry,
+};
 
 use crate::report::Counters;
-use crate::{Error, Result, Settings, Task};
+use crate::{Error, Result, Settings};
 
 const SETTINGS_SECTION: &str = "vw.settings";
 const COUNTERS_SECTION: &str = "vw.counters";
@@ -95,6 +99,10 @@ impl SavedModel {
             if may_be_model { file.read_to_end(&mut bytes) } else { Ok(0) }
         };
         read().map_err(Error::reading(path))?;
+        Self::from_bytes(bytes, path, is_whole)
+    }
+
+    pub(crate) fn from_bytes(bytes: Vec<u8>, path: &Path, is_whole: bool) -> Result<Self> {
         if layout::has_signature(&bytes) {
             let (imported, settings, counters) = Imported::new(bytes, is_whole)
                 .map_err(|problem| Error::Model { path: path.to_owned(), problem })?;
@@ -122,8 +130,8 @@ impl SavedModel {
         matches!(self.contents, Contents::Own(_))
     }
 
-    /// The learner, which solves [`Regression`](mlkit_learner::problem::Regression), or under
-    /// one-against-all [`ClassScores`](mlkit_learner::problem::ClassScores).
+    /// The learner, which solves the [problem](mlkit_learner::problem) of its task's top layer.
+    /// One-against-all has [`ClassScores`](mlkit_learner::problem::ClassScores), or probabilities.
     ///
     /// # Errors
     ///
@@ -140,25 +148,43 @@ impl SavedModel {
     ) -> Result<Model<P>> {
         self.check_fits(settings)?;
         let mut model = untrained::<P>(settings)?;
-        if purpose == Purpose::Predict || (purpose == Purpose::Copy && self.is_bare_import()) {
+        let only_predicts = purpose == Purpose::Predict && !settings.reads_training_state();
+        if only_predicts || (purpose != Purpose::Learn && self.is_bare_import()) {
             model = model.into_predict_only()?;
         }
         match &self.contents {
-            Contents::Imported(imported) => imported.fill(linear_mut(&mut model))?,
+            Contents::Imported(imported) => {
+                model.layer_mut().map_or(Ok(()), |linear| imported.fill(linear))?;
+                let Counters { seen, passes, .. } = self.counters;
+                model.set_progress(Progress {
+                    examples: seen.examples,
+                    importance: seen.labelled_importance,
+                    passes,
+                });
+            }
             Contents::Own(container) => {
                 model = model.restore(container)?;
-                if purpose == Purpose::Learn && linear(&model).is_predict_only() {
-                    model = with_blank_accumulators(linear(&model), settings)?;
+                if let Some(bare) = model
+                    .layer::<Linear>()
+                    .filter(|it| purpose == Purpose::Learn && it.is_predict_only())
+                {
+                    let linear = with_blank_accumulators::<P>(bare, settings)?;
+                    model.layer_mut().into_iter().zip(linear).for_each(|(old, new)| *old = new);
                 }
             }
         }
-        // Each run's passes start from the full learning rate.
-        let mut state = LinearState { decay: 1.0, ..linear(&model).state().clone() };
-        if let Clip::Fixed { min, max } = settings.linear.clip {
-            (state.min_score, state.max_score) = (min, max);
+        if settings.seed != self.settings.seed {
+            model = model.with_random(Random::new(settings.seed));
         }
-        linear_mut(&mut model).set_state(state)?;
-        Ok(model)
+        // Each run's passes start from the full learning rate, and its clock from nothing.
+        if let Some(linear) = model.layer_mut::<Linear>() {
+            let mut state = LinearState { decay: 1.0, ..linear.state().clone() };
+            if let Clip::Fixed { min, max } = settings.linear.clip {
+                (state.min_score, state.max_score) = (min, max);
+            }
+            linear.set_state(state)?;
+        }
+        Ok(model.with_clock(Clock::default()))
     }
 
     /// Whether it is Vowpal Wabbit's and has only weights, so that any update rule suits it.
@@ -169,20 +195,30 @@ impl SavedModel {
     /// Refuses settings under which the weights would mean something else.
     fn check_fits(&self, new: &Settings) -> Result<()> {
         let old = &self.settings;
-        let same_task = match (old.task, new.task) {
-            (
-                Task::OneAgainstAll { classes, indexing, .. },
-                Task::OneAgainstAll { classes: new_classes, indexing: new_indexing, .. },
-            ) => classes == new_classes && (indexing.is_none() || indexing == new_indexing),
-            (old, new) => old.label_format() == new.label_format(),
-        };
+        let same_indexing = old.task.indexing().is_none_or(|old| Some(old) == new.task.indexing());
+        let same_task = footprint(old.task) == footprint(new.task) && same_indexing;
         let accumulators =
             |Settings { linear, .. }: &Settings| (linear.rule.adaptive, linear.rule.normalized);
+        let rule = |settings: &Settings| settings.ftrl.map(|ftrl| ftrl.rule);
+        let sizes = |Settings { layers, .. }: &Settings| {
+            let hidden = layers.hidden.map(|it| (it.units, it.passes_input, it.multitask));
+            let ensembles = (layers.bootstrap.map(|it| it.members), layers.boosting.map(|it| it.0));
+            (hidden, layers.low_rank.clone(), layers.field_aware.clone(), ensembles)
+        };
         [
-            (same_task, "--oaa or --indexing"),
+            (same_task, "task, number of classes (as of --oaa) or --indexing"),
+            (
+                old.text.named_labels.is_empty() || old.text.named_labels == new.text.named_labels,
+                "--named_labels",
+            ),
+            (sizes(old) == sizes(new), "--nn, --lrq, --lrqfa, --bootstrap or --boosting"),
             (old.linear.bits == new.linear.bits, "-b"),
             (old.text.hashing == new.text.hashing, "--hash or --hash_seed"),
-            (self.is_bare_import() || accumulators(old) == accumulators(new), "update rule"),
+            (
+                rule(old) == rule(new)
+                    && (self.is_bare_import() || accumulators(old) == accumulators(new)),
+                "update rule",
+            ),
         ]
         .into_iter()
         .try_for_each(|(same, what)| {
@@ -192,39 +228,39 @@ impl SavedModel {
 }
 
 pub(crate) fn untrained<P: Problem>(settings: &Settings) -> Result<Model<P>> {
-    Ok(Registry::default().build(&settings.stack()?)?.into_model()?)
+    let model = Registry::default().build(&settings.stack()?)?.into_model()?;
+    Ok(model.with_random(Random::new(settings.seed)))
 }
 
-/// A model that can learn, with the weights of one that cannot.
-fn with_blank_accumulators<P: Problem>(trained: &Linear, settings: &Settings) -> Result<Model<P>> {
+/// A linear learner that can learn, with the weights of one that cannot.
+fn with_blank_accumulators<P: Problem>(
+    trained: &Linear,
+    settings: &Settings,
+) -> Result<Option<Linear>> {
     let mut settings = settings.clone();
     (settings.linear.initial_weights, settings.linear.initial_intercept) = Default::default();
-    let (mut model, old) = (untrained::<P>(&settings)?, trained.state());
-    for (index, sub, slot) in trained.slots() {
-        model.stack_mut().set_weight(index, sub, old.penalties.applied_to(slot.weight))?;
+    let (mut blank, old) = (untrained::<P>(&settings)?.layer::<Linear>().cloned(), trained.state());
+    if let Some(linear) = &mut blank {
+        for (index, sub, slot) in trained.slots() {
+            linear.set_weight(index, sub, old.penalties.applied_to(slot.weight))?;
+        }
+        linear.set_state(LinearState {
+            min_score: old.min_score,
+            max_score: old.max_score,
+            ..linear.state().clone()
+        })?;
     }
-    let blank = linear(&model).state().clone();
-    let state = LinearState { min_score: old.min_score, max_score: old.max_score, ..blank };
-    linear_mut(&mut model).set_state(state)?;
-    Ok(model)
+    Ok(blank)
 }
 
-/// The file's form of a model.
-pub(crate) fn to_container<P: Problem>(
-    model: &Model<P>,
+/// The file's form of a model, from the learner's.
+pub(crate) fn to_container(
+    learner: Container,
     settings: &Settings,
     counters: &Counters,
 ) -> Result<Container> {
-    let mut container = model.to_container()?.with_kind(ModelKind::Vw);
+    let mut container = learner.with_kind(ModelKind::Vw);
     container.insert_json(SETTINGS_SECTION, settings)?;
     container.insert_json(COUNTERS_SECTION, counters)?;
     Ok(container)
-}
-
-pub(crate) fn linear<P: Problem>(model: &Model<P>) -> &Linear {
-    model.layer().expect("`Settings::stack` starts from a linear learner")
-}
-
-pub(crate) fn linear_mut<P: Problem>(model: &mut Model<P>) -> &mut Linear {
-    model.layer_mut().expect("`Settings::stack` starts from a linear learner")
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use mlkit_learner::{Linear, LinearState};
+use mlkit_learner::{Ftrl, Layer, Linear, LinearState};
 
 use crate::report::{Counters, General};
 use crate::{Settings, flags};
@@ -15,11 +15,13 @@ const VERSION: &str = "9.11.9";
 /// after its feature's name if `names` has one for its row.
 pub(crate) fn write(
     out: &mut dyn Write,
-    linear: &Linear,
+    stack: &dyn Layer,
     (settings, counters): (&Settings, &Counters),
     names: Option<&HashMap<u32, String>>,
 ) -> io::Result<()> {
-    let LinearState { min_score, max_score, penalties, .. } = *linear.state();
+    let (linear, ftrl) = (stack.find::<Linear>(), stack.find::<Ftrl>());
+    let Some(state) = linear.map(Linear::state).or(ftrl.map(Ftrl::state)) else { return Ok(()) };
+    let LinearState { min_score, max_score, penalties, .. } = *state;
     let (min, max, bits) = (General(min_score), General(max_score), settings.linear.bits);
     writeln!(out, "Version {VERSION}\nId \nMin label:{min}\nMax label:{max}\nbits:{bits}\nlda:0")?;
     for (name, counts) in [("ngram", &settings.text.ngrams), ("skip", &settings.text.skips)] {
@@ -28,6 +30,11 @@ pub(crate) fn write(
     }
     let options = flags::spell(settings);
     writeln!(out, "options:{options}\nChecksum: {}", crc32fast::hash(options.as_bytes()))?;
+    let Some(linear) = linear else {
+        writeln!(out, ":0")?;
+        let mut weights = ftrl.into_iter().flat_map(Ftrl::weights);
+        return weights.try_for_each(|(slot, weight)| writeln!(out, "{slot}:{}", General(weight)));
+    };
     let resumes = !linear.is_predict_only();
     writeln!(out, ":{}", u8::from(resumes))?;
     if resumes {

@@ -5,17 +5,17 @@ use std::io::Write;
 use std::path::Path;
 
 use itertools::{Itertools, izip};
-use mlkit_learner::{Features, Linear, LinearSettings, Scratch, Term};
+use mlkit_learner::{Features, Layer, Linear, LinearSettings, Lines, Scratch, Term};
 
-use super::{General, Sink, write_fixed};
+use super::{General, Sink, end_line, write_fixed};
 use crate::Result;
 
 pub(crate) struct Audit {
     pub(crate) sink: Option<Sink>,
     /// The first name that each row of the table was met under.
     pub(crate) names: Option<HashMap<u32, String>>,
-    /// For each sub-problem, the line of the latest example's terms.
-    lines: Vec<Vec<u8>>,
+    /// For each sub-problem, the sum of the latest example's terms, and their line.
+    lines: Vec<(f32, Vec<u8>)>,
     scratch: Scratch,
 }
 
@@ -25,8 +25,34 @@ impl Audit {
         Ok(Self { sink, names, lines: Vec::new(), scratch: Scratch::default() })
     }
 
-    /// Notes an example's terms, before the learner learns from it.
+    /// Notes the terms of an example, or of each action of an event, before the learner learns
+    /// from it. `names` are those of all its lines' features.
     pub(crate) fn inspect(
+        &mut self,
+        stack: &dyn Layer,
+        lines: Lines<'_>,
+        mut names: &[String],
+    ) -> mlkit_learner::Result<()> {
+        let Some(linear) = stack.find() else { return Ok(()) };
+        let mut named = lines.iter().map(|line| {
+            let count = line.as_sparse().map_or(0, |row| row.0.len());
+            (line, names.split_off(..count).unwrap_or_default())
+        });
+        let (context, context_names) = named.next().unwrap_or_default();
+        self.lines.clear();
+        if lines.len() == 1 {
+            return self.inspect_one(linear, &context, context_names);
+        }
+        named.try_for_each(|(action, names)| {
+            self.inspect_one(
+                linear,
+                &action.extended_by(&context),
+                &[names, context_names].concat(),
+            )
+        })
+    }
+
+    fn inspect_one(
         &mut self,
         linear: &Linear,
         features: &Features<'_>,
@@ -40,39 +66,42 @@ impl Audit {
                 known.entry((term.slot / width) as u32).or_insert_with(|| name.clone());
             }
         }
-        self.lines.clear();
         for sub in (0..linear.sub_problems()).take_while(|_| self.sink.is_some()) {
             let size = |(term, _): &(Term, _)| (term.weight * term.value).abs();
             let terms = izip!(linear.terms(features, sub, &mut self.scratch)?, &term_names);
-            let mut line = Vec::new();
+            let (mut sum, mut line) = (0.0, Vec::new());
             for (term, name) in terms.sorted_by(|a, b| size(b).total_cmp(&size(a))) {
                 let Term { index, slot, value, weight } = term;
+                sum += value * weight;
                 write!(line, "\t{name}:{slot}:{}:{}", General(value), General(weight))?;
                 if settings.rule.adaptive && !linear.is_predict_only() {
                     let slot = linear.slot(index, sub).unwrap_or_default();
                     write!(line, "@{}", General(slot.squared_gradients))?;
                 }
             }
-            self.lines.push(line);
+            self.lines.push((sum, line));
         }
         Ok(())
     }
 
-    /// Writes each sub-problem's score, and the terms that were noted.
-    pub(crate) fn write(&mut self, tag: &[u8], score: impl Fn(usize) -> f32) -> Result<()> {
+    /// Writes each score, as the prediction has it or else as its terms add up, and those terms.
+    pub(crate) fn write(&mut self, tag: &[u8], score: impl Fn(usize) -> Option<f32>) -> Result<()> {
         let Some(sink) = &mut self.sink else { return Ok(()) };
-        for (sub, line) in self.lines.iter().enumerate() {
-            write_fixed(score(sub), &mut sink.buffer);
-            sink.end_line(tag)?;
-            sink.buffer.extend_from_slice(line);
-            sink.end_line(b"")?;
+        let tag = tag.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let are_scored = (0..self.lines.len()).all(|sub| score(sub).is_some());
+        for (sub, (sum, line)) in self.lines.iter().enumerate() {
+            sink.add(|out| {
+                write_fixed(score(sub).filter(|_| are_scored).unwrap_or(*sum), out);
+                end_line(tag, out);
+                out.extend_from_slice(line);
+                out.push(b'\n');
+            })?;
         }
         sink.flush()
     }
 }
 
-/// The name of each of [`Linear::terms`], for features that are grouped by namespace. A feature
-/// that came from a cache has an empty name.
+/// The name of each of [`Linear::terms`]. A feature that came from a cache has an empty name.
 fn term_names(
     settings: &LinearSettings,
     features: &Features<'_>,
@@ -83,6 +112,10 @@ fn term_names(
         all.push((all.len(), feature, names.get(all.len()).map_or("", String::as_str)));
         Ok(())
     })?;
+    let order = all.iter().map(|(_, feature, _)| feature.namespace).unique().collect_vec();
+    all.sort_by_key(|(_, feature, _)| {
+        order.iter().position(|&namespace| namespace == feature.namespace)
+    });
     let own =
         all.iter().filter(|(_, feature, _)| !settings.crossed_only.contains(&feature.namespace));
     let mut terms = own.map(|(_, _, name)| (*name).to_owned()).collect_vec();

@@ -5,7 +5,7 @@ use mlkit_learner::WILDCARD;
 
 use super::{General, Log};
 use crate::batch::NamespaceSet;
-use crate::{ClassOutput, Input, Job, Settings, Task, flags};
+use crate::{BanditForm, ClassOutput, Input, Job, LabelFormat, Settings, Task, flags};
 
 pub(crate) fn describe_outputs(Job { settings, output, test_only, .. }: &Job, log: &mut Log<'_>) {
     for (orders, what) in [
@@ -33,7 +33,7 @@ pub(crate) fn describe_outputs(Job { settings, output, test_only, .. }: &Job, lo
 }
 
 pub(crate) fn describe_learner(
-    Settings { linear, task, .. }: &Settings,
+    settings @ Settings { linear, task, .. }: &Settings,
     input: &Input,
     log: &mut Log<'_>,
 ) {
@@ -44,18 +44,65 @@ pub(crate) fn describe_learner(
     if input.passes.get() > 1 {
         log.say(format_args!("decay_learning_rate = {}", General(linear.decay_learning_rate)));
     }
-    let (layers, label, prediction) = match task {
-        Task::Regression => ("count_label", "SIMPLE", "SCALAR"),
-        Task::Binary => ("binary, count_label", "SIMPLE", "SCALAR"),
-        Task::OneAgainstAll { output, .. } => match output {
-            ClassOutput::Class => ("oaa", "MULTICLASS", "MULTICLASS"),
-            ClassOutput::Scores => ("oaa-scores", "MULTICLASS", "SCALARS"),
-            ClassOutput::Probabilities => ("oaa-prob", "MULTICLASS", "SCALARS"),
-        },
-    };
-    let link = flags::spell_link(linear.link);
-    log.say(format_args!("Enabled learners: gd, scorer-{link}, {layers}"));
+    let (link, (label, prediction)) = (flags::spell_link(linear.link), kinds(*task));
+    let mut layers = settings
+        .stack()
+        .map(|stack| stack.reductions)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|layer| layer.name)
+        .collect_vec();
+    layers.insert(
+        0,
+        format!("{}, scorer-{link}", if settings.ftrl.is_some() { "ftrl" } else { "gd" }),
+    );
+    layers.extend((label == "SIMPLE").then(|| "count_label".into()));
+    if let Task::OneAgainstAll { output, .. } = task {
+        let name = ["oaa", "oaa-scores", "oaa-prob"][*output as usize];
+        layers
+            .iter_mut()
+            .filter(|layer| layer.starts_with("one_against_all"))
+            .for_each(|layer| *layer = name.into());
+    }
+    log.say(format_args!("Enabled learners: {}", layers.join(", ")));
     log.say(format_args!("Input label = {label}\nOutput pred = {prediction}"));
+}
+
+/// Vowpal Wabbit's names for a task's labels and predictions.
+fn kinds(task: Task) -> (&'static str, &'static str) {
+    let label = match task.label_format() {
+        LabelFormat::Simple | LabelFormat::SimpleEvents => "SIMPLE",
+        LabelFormat::Multiclass => "MULTICLASS",
+        LabelFormat::Costs | LabelFormat::CostEvents => "CS",
+        LabelFormat::Multilabel => "MULTILABEL",
+        LabelFormat::Bandit | LabelFormat::BanditEvents => "CB",
+        LabelFormat::Judged => "CB_EVAL",
+        LabelFormat::Slots => "CCB",
+        LabelFormat::Slates => "SLATES",
+    };
+    let prediction = match task {
+        Task::Regression | Task::Binary => "SCALAR",
+        Task::Probability => "PROB",
+        Task::OneAgainstAll { output: ClassOutput::Class, .. }
+        | Task::Lines { output: ClassOutput::Class, .. } => "MULTICLASS",
+        Task::Lines { output: ClassOutput::Scores, .. } => "ACTION_SCORES",
+        Task::OneAgainstAll { .. }
+        | Task::Lines { .. }
+        | Task::Top { .. }
+        | Task::Multilabel { probabilities: true, .. } => "SCALARS",
+        Task::LabelTree { probabilities: true, .. } => "ACTION_PROBS",
+        Task::Multilabel { .. } | Task::LabelTree { .. } => "MULTILABELS",
+        Task::Bandit(bandit) if bandit.form.has_slots() => "DECISION_PROBS",
+        Task::Bandit(bandit) if bandit.exploration.is_some() && !bandit.form.is_simulated() => {
+            "ACTION_PROBS"
+        }
+        Task::Bandit(bandit) if bandit.form == BanditForm::Events => "ACTION_SCORES",
+        Task::Tournament { .. }
+        | Task::CostSensitive { .. }
+        | Task::Bandit(_)
+        | Task::Judge { .. } => "MULTICLASS",
+    };
+    (label, prediction)
 }
 
 /// Warns of each namespace that the settings name and the data never had.

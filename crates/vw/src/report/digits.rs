@@ -38,6 +38,53 @@ fn write_decimals(value: f64, decimals: usize, out: &mut Vec<u8>) {
     }
 }
 
+/// A number with up to this many decimals, of which the last is not zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Trimmed(pub(crate) f32, pub(crate) usize);
+
+impl Trimmed {
+    #[inline]
+    pub(crate) fn write(self, out: &mut Vec<u8>) {
+        if self.0.abs() >= 1e7 {
+            return write_fixed(self.0, out);
+        }
+        write_decimals(self.0.into(), self.1, out);
+        trim(out);
+    }
+}
+
+impl Display for Trimmed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        show(f, |out| self.write(out))
+    }
+}
+
+/// Writes a number with six decimals.
+pub(crate) fn write_padded(value: f32, out: &mut Vec<u8>) {
+    if value.abs() < 1e7 {
+        return write_decimals(value.into(), DIGITS as usize, out);
+    }
+    let _ = write!(out, "{value:.6}");
+}
+
+#[inline]
+pub(crate) fn write_whole(number: u32, out: &mut Vec<u8>) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// Drops the zeros at the end of a number that has a point, and a point that is left bare.
+#[inline]
+fn trim(out: &mut Vec<u8>) {
+    while out.pop_if(|digit| *digit == b'0').is_some() {}
+    out.pop_if(|last| *last == b'.');
+}
+
+fn show(f: &mut fmt::Formatter<'_>, write: impl FnOnce(&mut Vec<u8>)) -> fmt::Result {
+    let mut text = Vec::new();
+    write(&mut text);
+    f.write_str(&String::from_utf8_lossy(&text))
+}
+
 /// A number with six significant digits, as C's `%g` has it.
 #[derive(Clone, Copy)]
 pub(crate) struct General(pub(crate) f32);
@@ -58,8 +105,7 @@ impl General {
         };
         write_decimals(shown, decimals as usize, out);
         if decimals > 0 {
-            while out.pop_if(|digit| *digit == b'0').is_some() {}
-            out.pop_if(|last| *last == b'.');
+            trim(out);
         }
         if !is_plain {
             let _ = write!(out, "e{exponent:+03}");
@@ -69,9 +115,7 @@ impl General {
 
 impl Display for General {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = Vec::new();
-        self.write(&mut text);
-        f.write_str(&String::from_utf8_lossy(&text))
+        show(f, |out| self.write(out))
     }
 }
 

@@ -12,10 +12,12 @@ use std::path::PathBuf;
 
 pub(crate) use audit::Audit;
 pub(crate) use banner::{describe_learner, describe_outputs, warn_of_unmatched};
-pub(crate) use digits::{General, write_fixed};
+pub(crate) use digits::{General, Trimmed, write_fixed, write_padded, write_whole};
 pub use progress::Interval;
 pub(crate) use progress::{Counters, Progress};
-pub(crate) use sink::{Sink, is_stdout};
+pub(crate) use sink::{Sink, end_line, is_stdout};
+
+use crate::Job;
 
 /// What a job writes. Each file appears whole when the run succeeds, or not at all; `-` and pipes
 /// are written as the run goes. By default there is only the progress table.
@@ -69,5 +71,13 @@ impl Log<'_> {
 
     pub(crate) fn warn(&mut self, line: impl Display) {
         self.say(format_args!("[warning] {line}"));
+    }
+
+    /// Warns of what may surprise in a job's settings.
+    pub(crate) fn warn_of(&mut self, job: &Job) {
+        job.unused_flags
+            .iter()
+            .for_each(|flag| self.warn(format_args!("--{flag} has no effect with these flags")));
+        job.settings.inherited_fault().into_iter().for_each(|fault| self.warn(fault));
     }
 }

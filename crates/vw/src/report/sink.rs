@@ -14,9 +14,19 @@ pub(crate) fn is_stdout(path: &Path) -> bool {
     ["-", "stdout", "/dev/stdout"].iter().any(|name| path == *name)
 }
 
+/// Ends a line, after the example's tag if it has one.
+#[inline]
+pub(crate) fn end_line(tag: &[u8], out: &mut Vec<u8>) {
+    if !tag.is_empty() {
+        out.push(b' ');
+        out.extend_from_slice(tag);
+    }
+    out.push(b'\n');
+}
+
 pub(crate) struct Sink {
     /// What has yet to be written.
-    pub(crate) buffer: Vec<u8>,
+    buffer: Vec<u8>,
     /// None for standard output.
     file: Option<OutputFile>,
     path: PathBuf,
@@ -41,14 +51,10 @@ impl Sink {
         sink.commit()
     }
 
-    /// Ends a line, after the example's tag if it has one.
+    /// Adds the whole lines that `write` gives.
     #[inline]
-    pub(crate) fn end_line(&mut self, tag: &[u8]) -> Result<()> {
-        if !tag.is_empty() {
-            self.buffer.push(b' ');
-            self.buffer.extend_from_slice(tag);
-        }
-        self.buffer.push(b'\n');
+    pub(crate) fn add(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        write(&mut self.buffer);
         if self.buffer.len() < BUFFER { Ok(()) } else { self.flush() }
     }
 

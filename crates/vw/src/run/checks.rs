@@ -7,7 +7,7 @@ use mlkit_files::OutputFile;
 
 use crate::input::is_stream;
 use crate::report::is_stdout;
-use crate::{Error, Result, Run, Validation};
+use crate::{Error, Job, Result, Run, Validation};
 
 pub(super) fn check(Run { input, jobs }: &Run) -> Result<()> {
     let mut readings =
@@ -17,7 +17,12 @@ pub(super) fn check(Run { input, jobs }: &Run) -> Result<()> {
         "models that share one reading need the same labels, --hash, --hash_seed, --ngram, \
          --skips, --affix, --ignore and --keep",
     )?;
-    for output in jobs.iter().map(|job| &job.output) {
+    for Job { output, settings, .. } in jobs {
+        Error::unless(
+            !output.needs_names() || settings.has_named_weights(),
+            "--audit and --invert_hash cannot name the weights of the FTRL family, of low-rank \
+             crosses, of a hidden layer, of slots, or of a fixed number of actions",
+        )?;
         Error::unless(output.model.is_some() || !output.save_per_pass, "--save_per_pass needs -f")?;
     }
 

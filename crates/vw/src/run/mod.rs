@@ -1,6 +1,7 @@
 //! Takes any number of models through one reading of the data.
 
 mod checks;
+mod off_policy;
 mod saver;
 mod trainer;
 
@@ -9,12 +10,13 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use mlkit_learner::{Holdout, Tally};
-pub(crate) use trainer::{Trainer, Worker};
+pub use off_policy::OffPolicy;
+use trainer::Trainer;
 
 use crate::batch::NamespaceSet;
 use crate::input::{Reader, Stretch};
 use crate::report::{self, Log, Progress};
-use crate::{Error, Input, NoticeKind, Output, Parser, Result, SavedModel, Settings, task};
+use crate::{Error, Input, NoticeKind, Output, Parser, Result, SavedModel, Settings};
 
 /// Bad lines past this many are counted, but not shown.
 const BAD_LINES_SHOWN: u64 = 10;
@@ -43,6 +45,8 @@ pub struct Job {
     pub preserve_counters: bool,
     /// What is written.
     pub output: Output,
+    /// Flags that had no effect, of which the run warns. Default: none.
+    pub unused_flags: Vec<&'static str>,
 }
 
 /// The examples by which passes are judged. They are not learned from.
@@ -75,8 +79,8 @@ pub struct Summary {
 impl Job {
     /// Trains a new model.
     pub fn new(settings: Settings) -> Self {
-        let (initial, test_only, preserve_counters, output) = Default::default();
-        Self { settings, initial, test_only, preserve_counters, output }
+        let (initial, test_only, preserve_counters, output, unused_flags) = Default::default();
+        Self { settings, initial, test_only, preserve_counters, output, unused_flags }
     }
 
     /// Goes on from a saved model, with its settings.
@@ -124,7 +128,8 @@ impl Run {
         checks::check(&self)?;
         let (Self { input, jobs }, log) = (self, &mut Log(log));
         let Some(Job { settings, .. }) = jobs.first() else { return Ok(Vec::new()) };
-        let mut parser = Parser::new(settings.text.clone(), settings.task.label_format())?;
+        let mut parser = Parser::new(settings.text.clone(), settings.task.label_format())?
+            .with_format(input.format);
         let mut validation = match &input.validation {
             Validation::File(path) => {
                 let Input { passes, max_line_bytes, driver, .. } = input;
@@ -135,6 +140,7 @@ impl Run {
         };
         parser.keeps_names = jobs.iter().any(|job| job.output.needs_names());
         let mut reader = Reader::new(input.clone(), parser)?;
+        jobs.iter().for_each(|job| log.warn_of(job));
         for job in jobs.iter().filter(|job| !job.output.quiet) {
             report::describe_outputs(job, log);
             reader.describe(log);
@@ -143,8 +149,9 @@ impl Run {
         }
 
         let mut crew = Crew {
-            workers: jobs.into_iter().map(|job| task::start(job, &input)).try_collect()?,
+            workers: jobs.into_iter().map(|job| Trainer::new(job, &input)).try_collect()?,
             bad_lines: BadLines { may_skip: input.skip_bad_lines, count: 0 },
+            skipped_events: 0,
             namespaces: NamespaceSet::default(),
             is_first_pass: true,
         };
@@ -156,20 +163,30 @@ impl Run {
             crew.active().try_for_each(|worker| worker.end_pass(log))?;
             crew.is_first_pass = false;
         }
-        let Crew { workers, bad_lines, namespaces, .. } = crew;
+        let Crew { workers, bad_lines, namespaces, skipped_events, .. } = crew;
+        warn_of_skipped(skipped_events, log);
         workers.into_iter().map(|worker| worker.finish(bad_lines.count, namespaces, log)).collect()
     }
 }
 
+fn warn_of_skipped(events: u64, log: &mut Log<'_>) {
+    if events > 0 {
+        log.warn(format_args!(
+            "events skipped for `_skipLearn`, a `pdrop` of 1, or listing no action taken = {events}"
+        ));
+    }
+}
+
 struct Crew {
-    workers: Vec<Box<dyn Worker>>,
+    workers: Vec<Trainer>,
+    skipped_events: u64,
     bad_lines: BadLines,
     namespaces: NamespaceSet,
     is_first_pass: bool,
 }
 
 impl Crew {
-    fn active(&mut self) -> impl Iterator<Item = &mut Box<dyn Worker>> {
+    fn active(&mut self) -> impl Iterator<Item = &mut Trainer> {
         self.workers.iter_mut().filter(|worker| !worker.is_done())
     }
 
@@ -194,6 +211,7 @@ impl Crew {
                 Some(NoticeKind::Save) => {
                     self.active().try_for_each(|worker| worker.save_now(log))?
                 }
+                Some(NoticeKind::Skipped) => self.skipped_events += u64::from(self.is_first_pass),
                 None => {}
             }
             start = end;

@@ -3,52 +3,53 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mlkit_learner::{Model, Problem};
+use mlkit_files::Container;
+use mlkit_learner::Layer;
 
-use crate::model::{self, linear, readable};
+use crate::model::{self, readable};
 use crate::report::{Counters, Sink};
+use crate::task::Engine;
 use crate::{Output, Result, Settings};
 
 /// A model as it is to be saved.
-pub(super) struct Saver<'a, P: Problem> {
-    model: &'a Model<P>,
+pub(super) struct Saver<'a> {
+    engine: &'a dyn Engine,
     /// The same without what only learning needs, if that is to be left out.
-    reduced: Option<Model<P>>,
+    reduced: Option<(Box<dyn Layer>, Container)>,
     settings: Settings,
     counters: Counters,
 }
 
-impl<'a, P: Problem> Saver<'a, P> {
+impl<'a> Saver<'a> {
     pub(super) fn new(
-        model: &'a Model<P>,
+        engine: &'a dyn Engine,
         (settings, counters): (Settings, Counters),
         output: &Output,
     ) -> Result<Self> {
-        let reduces = output.predict_only_model && !linear(model).is_predict_only();
-        let reduced = reduces.then(|| model.clone().into_predict_only()).transpose()?;
-        Ok(Self { model, reduced, settings, counters })
+        let reduced = output.predict_only_model.then(|| engine.reduced()).transpose()?;
+        Ok(Self { engine, reduced, settings, counters })
     }
 
-    fn model(&self) -> &Model<P> {
-        self.reduced.as_ref().unwrap_or(self.model)
-    }
-
-    pub(super) fn save(&self, path: &Path) -> Result<()> {
-        let container = model::to_container(self.model(), &self.settings, &self.counters)?;
+    pub(super) fn save(self, path: &Path) -> Result<()> {
+        let learner =
+            self.reduced.map_or_else(|| self.engine.to_container(), |reduced| Ok(reduced.1))?;
+        let container = model::to_container(learner, &self.settings, &self.counters)?;
         Sink::write(path, |out| container.write_to(out))
     }
 
     /// Writes the model itself last, so that an earlier one outlives any other failure.
     pub(super) fn save_all(
-        &self,
+        self,
         output: &Output,
         names: Option<&HashMap<u32, String>>,
     ) -> Result<()> {
+        let stack = self.reduced.as_ref().map_or(self.engine.stack(), |reduced| &*reduced.0);
         for (path, names) in [(&output.readable_model, None), (&output.invert_hash, names)] {
             let Some(path) = path else { continue };
-            let about = (&self.settings, &self.counters);
-            Sink::write(path, |out| readable::write(out, linear(self.model()), about, names))?;
+            Sink::write(path, |out| {
+                readable::write(out, stack, (&self.settings, &self.counters), names)
+            })?;
         }
-        output.model.iter().try_for_each(|path| self.save(path))
+        output.model.as_ref().map_or(Ok(()), |path| self.save(path))
     }
 }

@@ -2,38 +2,16 @@
 
 use std::path::PathBuf;
 
-use mlkit_learner::{Holdout, Model, Report, Session, Stored};
+use mlkit_learner::{Linear, Role, Stored};
 
 use super::saver::Saver;
 use super::{BadLines, Summary};
 use crate::batch::NamespaceSet;
 use crate::input::Stretch;
-use crate::model::{self, Purpose, linear, linear_mut};
+use crate::model::{self, Purpose};
 use crate::report::{self, Audit, Counters, Log, Progress, Sink};
-use crate::task::Dialect;
-use crate::{Error, Fault, Input, Job, Label, Output, Result, SavedModel, Settings, Validation};
-
-/// A [`Trainer`] of any dialect.
-pub(crate) trait Worker {
-    /// Takes a stretch's examples, all of which are held out if the stretch `validates`.
-    fn take(&mut self, stretch: &Stretch<'_>, validates: bool, log: &mut Log<'_>) -> Result<()>;
-
-    /// Saves the model, as a line of the data asks.
-    fn save_now(&mut self, log: &mut Log<'_>) -> Result<()>;
-
-    fn end_pass(&mut self, log: &mut Log<'_>) -> Result<()>;
-
-    /// Whether it wants no more passes.
-    fn is_done(&self) -> bool;
-
-    /// Puts the output in place, given what the reading met.
-    fn finish(
-        self: Box<Self>,
-        bad_lines: u64,
-        seen: NamespaceSet,
-        log: &mut Log<'_>,
-    ) -> Result<Summary>;
-}
+use crate::task::{self, Engine, Refusal};
+use crate::{Error, Input, Job, Label, Output, Result, SavedModel, Settings, Task, Validation};
 
 /// The pass that did best in validation.
 struct Best {
@@ -44,9 +22,8 @@ struct Best {
     model: Option<SavedModel>,
 }
 
-pub(crate) struct Trainer<D: Dialect> {
-    dialect: D,
-    session: Session<'static, D::Problem, Model<D::Problem>>,
+pub(crate) struct Trainer {
+    engine: Box<dyn Engine>,
     settings: Settings,
     input: Input,
     output: Output,
@@ -58,44 +35,46 @@ pub(crate) struct Trainer<D: Dialect> {
     audit: Option<Audit>,
     progress: Progress,
     bad_lines: BadLines,
+    /// Whether the holdout goes by the numbers of examples, and not of lines.
+    counts_events: bool,
+    examples_in_pass: u64,
     labelled: u64,
     held_out: u64,
     passes: u32,
     best: Option<Best>,
 }
 
-impl<D: Dialect> Trainer<D> {
-    pub(crate) fn new(dialect: D, job: Job, input: &Input) -> Result<Self> {
-        let Job { settings, initial, test_only, preserve_counters, output } = job;
+impl Trainer {
+    pub(crate) fn new(job: Job, input: &Input) -> Result<Self> {
+        let Job { settings, initial, test_only, preserve_counters, output, .. } = job;
         let purpose = match (test_only, output.models().next()) {
             (false, _) => Purpose::Learn,
             (true, Some(_)) => Purpose::Copy,
             (true, None) => Purpose::Predict,
         };
-        let model = match &initial {
-            Some(saved) => saved.build(&settings, purpose)?,
-            None => model::untrained(&settings)?,
-        };
+        let mut engine = task::start(&settings, initial.as_ref(), purpose)?;
         let counters = initial.as_ref().filter(|_| preserve_counters && !test_only);
         let counters = counters.map(|saved| saved.counters).unwrap_or_default();
-        let mut report = Report::default();
-        report.totals.seen = counters.seen;
-        let session = Session::new(model, report)?;
+        engine.totals_mut().seen = counters.seen;
 
         let sink = |path: &Option<PathBuf>| path.as_deref().map(Sink::create).transpose();
         let audit = || Audit::new(output.audit.as_deref(), output.invert_hash.is_some());
         // Going on from a model with no data only converts that model.
         let has_data = input.data.iter().any(|path| path != "-");
+        // An untrained bandit's choices are worth having: they are the start of a log.
+        let is_idle = initial.is_none()
+            && (output.model.is_some() || !matches!(settings.task, Task::Bandit(_)));
         Ok(Self {
-            dialect,
-            session: if test_only { session.test_only() } else { session },
+            engine,
             learns: !test_only,
-            must_learn: !test_only && (initial.is_none() || (output.model.is_some() && has_data)),
+            must_learn: !test_only && (is_idle || (output.model.is_some() && has_data)),
             predictions: sink(&output.predictions)?,
             raw_predictions: sink(&output.raw_predictions)?,
             audit: output.needs_names().then(audit).transpose()?,
             progress: Progress::new(output.progress, counters),
             bad_lines: BadLines { may_skip: input.skip_bad_lines, count: 0 },
+            counts_events: settings.task.label_format().has_events(),
+            examples_in_pass: 0,
             labelled: 0,
             held_out: 0,
             passes: 0,
@@ -115,62 +94,56 @@ impl<D: Dialect> Trainer<D> {
         validates: bool,
         log: &mut Log<'_>,
     ) -> Result<()> {
-        let place = stretch.batch.places[at];
-        self.dialect.start_example();
-        let label = example.header().label.map(|label| self.dialect.admit(label, log));
-        let label = match label.transpose() {
-            Ok(label) => label,
-            Err(problem) => {
-                let error =
-                    stretch.error(place.line, Fault { column: place.column as usize, problem });
-                return self.bad_lines.skip(error, self.passes == 0, log);
-            }
-        };
-        if validates && label.is_none() {
-            return Ok(());
-        }
-        let refused = |source| {
-            let (file, line) = (stretch.file.to_owned(), stretch.line_in_file(place.line));
-            Error::Example { file, line, source }
-        };
+        let (place, header) = (stretch.batch.places[at], example.header());
         if let Some(audit) = self.audit.as_mut().filter(|_| !validates) {
             let names = stretch.batch.names.get(at).map_or(&[][..], Vec::as_slice);
-            let features = example.lines().get(0).unwrap_or_default();
-            audit.inspect(linear(self.session.model()), &features, names).map_err(refused)?;
+            let inspected = audit.inspect(self.engine.stack(), example.lines(), names);
+            inspected.map_err(|source| stretch.refusal(place, Refusal::Learner(source)))?;
         }
 
-        let holdout = if let Validation::Holdout(holdout) = self.input.validation {
-            holdout
+        self.examples_in_pass += 1;
+        let number = if self.counts_events {
+            self.examples_in_pass
         } else {
-            Holdout::None
+            stretch.line_in_pass(place.line)
         };
-        let held_out = validates || holdout.holds_out(stretch.line_in_pass(place.line));
-        let (outcome, totals) =
-            self.session.take(example, &[], label.as_ref(), held_out).map_err(refused)?;
-        if label.is_some() {
-            self.labelled += u64::from(!held_out);
-            self.progress.counters.label_sum += self.dialect.account(&outcome, totals);
-        }
+        let held_out = validates
+            || matches!(self.input.validation, Validation::Holdout(holdout) if holdout.holds_out(number));
+        let taken =
+            match self.engine.take(example, Role::new(self.learns, held_out), validates, log) {
+                Ok(taken) => taken,
+                Err(refusal @ Refusal::Label(_)) => {
+                    return self.bad_lines.skip(
+                        stretch.refusal(place, refusal),
+                        self.passes == 0,
+                        log,
+                    );
+                }
+                Err(refusal) => return Err(stretch.refusal(place, refusal)),
+            };
+        self.labelled += u64::from(taken.is_labelled && !held_out);
+        self.progress.counters.label_sum += taken.label_sum;
         if validates {
             return Ok(());
         }
 
-        let (dialect, prediction) = (&self.dialect, outcome.prediction);
+        let engine = &*self.engine;
         if let Some(audit) = &mut self.audit {
-            audit.write(outcome.tag, |sub| dialect.score(prediction, sub))?;
+            audit.write(header.tag, |sub| engine.score(sub))?;
         }
         if let Some(sink) = &mut self.raw_predictions {
-            dialect.write_raw(prediction, &mut sink.buffer);
-            sink.end_line(outcome.tag)?;
+            sink.add(|out| engine.write_raw(header.tag, out))?;
         }
         if let Some(sink) = &mut self.predictions {
-            dialect.write_prediction(prediction, &mut sink.buffer);
-            sink.end_line(outcome.tag)?;
+            sink.add(|out| engine.write(header.tag, out))?;
         }
-        if self.progress.is_due(totals) && !self.output.quiet {
-            let label = outcome.label.map_or("unknown".into(), |label| dialect.label_cell(label));
-            let cells = (&*label, &*dialect.prediction_cell(prediction), outcome.features);
-            log.say(self.progress.row(totals, self.best.is_some(), cells));
+        if !self.output.quiet && self.progress.is_due(engine.totals()) {
+            let label = header
+                .label
+                .filter(|_| taken.is_labelled)
+                .map_or("unknown".into(), Label::to_string);
+            let cells = (&*label, &*engine.cell(), taken.features);
+            log.say(self.progress.row(engine.totals(), self.best.is_some(), cells));
         }
         Ok(())
     }
@@ -178,12 +151,12 @@ impl<D: Dialect> Trainer<D> {
     /// What a saved model holds besides the learner.
     fn about(&self) -> (Settings, Counters) {
         let mut settings = self.settings.clone();
-        self.dialect.settle(&mut settings.task);
-        (settings, Counters { seen: self.session.totals().seen, ..self.progress.counters })
+        self.engine.settle(&mut settings.task);
+        (settings, Counters { seen: self.engine.totals().seen, ..self.progress.counters })
     }
 
-    fn saver(&self) -> Result<Saver<'_, D::Problem>> {
-        Saver::new(self.session.model(), self.about(), &self.output)
+    fn saver(&self) -> Result<Saver<'_>> {
+        Saver::new(&*self.engine, self.about(), &self.output)
     }
 
     /// Notes the loss of the pass that has just ended.
@@ -198,7 +171,7 @@ impl<D: Dialect> Trainer<D> {
         let mut best = Best { loss, passes_since: 0, model: None };
         if may_go_back && self.learns && self.output.models().next().is_some() {
             let (settings, counters) = self.about();
-            let container = model::to_container(self.session.model(), &settings, &counters)?;
+            let container = model::to_container(self.engine.to_container()?, &settings, &counters)?;
             best.model = Some(SavedModel::from_container(container)?);
         }
         self.best = Some(best);
@@ -208,10 +181,14 @@ impl<D: Dialect> Trainer<D> {
     fn has_run_out_of_patience(&self) -> bool {
         self.best.as_ref().is_some_and(|best| best.passes_since == self.input.patience)
     }
-}
 
-impl<D: Dialect> Worker for Trainer<D> {
-    fn take(&mut self, stretch: &Stretch<'_>, validates: bool, log: &mut Log<'_>) -> Result<()> {
+    /// Takes a stretch's examples, all of which are held out if the stretch `validates`.
+    pub(super) fn take(
+        &mut self,
+        stretch: &Stretch<'_>,
+        validates: bool,
+        log: &mut Log<'_>,
+    ) -> Result<()> {
         let range = stretch.batch.examples_on(stretch.lines.clone());
         for (example, at) in stretch.batch.examples.slice(range.clone()).zip(range) {
             self.take_one((&example, at), stretch, validates, log)?;
@@ -220,7 +197,8 @@ impl<D: Dialect> Worker for Trainer<D> {
         self.raw_predictions.iter_mut().chain(&mut self.predictions).try_for_each(Sink::flush)
     }
 
-    fn save_now(&mut self, log: &mut Log<'_>) -> Result<()> {
+    /// Saves the model, as a line of the data asks.
+    pub(super) fn save_now(&mut self, log: &mut Log<'_>) -> Result<()> {
         let Some(path) = &self.output.model else {
             log.warn("a `save` tag saves only to the file given with -f, and there is none");
             return Ok(());
@@ -231,17 +209,21 @@ impl<D: Dialect> Worker for Trainer<D> {
         self.saver()?.save(path)
     }
 
-    fn end_pass(&mut self, log: &mut Log<'_>) -> Result<()> {
-        let examples = self.session.totals().seen.examples - self.progress.counters.seen.examples;
+    pub(super) fn end_pass(&mut self, log: &mut Log<'_>) -> Result<()> {
+        let examples = self.engine.totals().seen.examples - self.progress.counters.seen.examples;
         let replaces_model = self.learns && self.output.model.is_some() && examples > 0;
         if self.labelled == 0 && (self.must_learn || replaces_model) {
             return Err(Error::NoLabels { examples });
         }
-        let held_out = self.session.end_pass();
+        if self.learns {
+            self.engine.end_pass();
+        }
+        let held_out = std::mem::take(&mut self.engine.totals_mut().held_out);
+        self.examples_in_pass = 0;
         self.progress.end_pass(held_out);
         (self.held_out, self.passes) = (held_out.examples, self.passes + 1);
         if self.output.predict_only_model && self.learns {
-            linear_mut(self.session.model_mut()).settle_penalties();
+            self.engine.stack_mut().find_mut().into_iter().for_each(Linear::settle_penalties);
         }
         if let Some(path) = self.output.model.as_ref().filter(|_| self.output.save_per_pass) {
             self.saver()?.save(&path.with_added_extension((self.passes - 1).to_string()))?;
@@ -257,12 +239,14 @@ impl<D: Dialect> Worker for Trainer<D> {
         Ok(())
     }
 
-    fn is_done(&self) -> bool {
+    /// Whether it wants no more passes.
+    pub(super) fn is_done(&self) -> bool {
         self.passes == self.input.passes.get() || self.has_run_out_of_patience()
     }
 
-    fn finish(
-        mut self: Box<Self>,
+    /// Puts the output in place, given what the reading met.
+    pub(super) fn finish(
+        mut self,
         bad_lines: u64,
         seen: NamespaceSet,
         log: &mut Log<'_>,
@@ -275,14 +259,14 @@ impl<D: Dialect> Worker for Trainer<D> {
         if let Some(best) =
             self.best.as_mut().filter(|_| goes_back).and_then(|best| best.model.take())
         {
-            *self.session.model_mut() = best.build(&self.settings, Purpose::Learn)?;
+            self.engine.revert(&best, &self.settings)?;
         }
-        self.session.model_mut().end_examples();
+        self.engine.end_examples();
         if self.output.models().next().is_some() {
             self.saver()?.save_all(&self.output, names.as_ref())?;
         }
 
-        let tally = self.session.totals().seen;
+        let tally = self.engine.totals().seen;
         let best = self.best.as_ref();
         let summary = Summary {
             average_loss: best.map_or(tally.average_loss(), |best| best.loss.map(f64::from)),
@@ -299,7 +283,7 @@ impl<D: Dialect> Worker for Trainer<D> {
         }
         if !self.output.quiet {
             self.progress.counters.seen = tally;
-            self.progress.close(&summary, &self.dialect.summary(best.is_some()), log);
+            self.progress.close(&summary, &self.engine.summary(best.is_some()), log);
         }
         Ok(summary)
     }

@@ -1,72 +1,148 @@
 //! What differs between kinds of model: the labels that they accept, and how their results look.
 //!
-//! A new kind is a [`Task`] variant, a file here, and an arm of [`start`].
+//! A new kind is a [`Task`] variant, a [`Dialect`] here, and an arm of [`start`].
 
+mod bandits;
+mod class_names;
 mod classes;
+mod costs;
+mod engine;
+mod label_sets;
+mod lines;
+mod lists;
 mod numbers;
+mod slots;
+mod top;
 
+pub(crate) use bandits::from_zero;
+use bandits::{Bandits, Judged};
 use classes::Classes;
-use mlkit_learner::problem::{ClassProbabilities, ClassScores};
-use mlkit_learner::{Outcome, Problem, Totals};
-use numbers::Numbers;
+use costs::Costs;
+pub(crate) use engine::{Engine, Refusal};
+use label_sets::LabelSets;
+use lines::{Lines, SimulatedLines};
+use mlkit_learner::problem::*;
+use mlkit_learner::{Notes, Outcome, Totals};
+use numbers::{Numbers, Probabilities};
+use slots::Slots;
+use top::TopLines;
 
+use crate::model::Purpose;
 use crate::report::Log;
-use crate::run::{Trainer, Worker};
-use crate::{ClassOutput, Input, Job, Label, Result, Task};
+use crate::{Answer, BanditForm, ClassOutput, Label, Result, SavedModel, Settings, Task};
 
-pub(crate) type LabelOf<D> = <<D as Dialect>::Problem as Problem>::Label;
-pub(crate) type PredictionOf<D> = <<D as Dialect>::Problem as Problem>::Prediction;
+type LabelOf<D> = <<D as Dialect>::Problem as Problem>::Label;
+type PredictionOf<D> = <<D as Dialect>::Problem as Problem>::Prediction;
+
+/// A prediction, with what goes with it in the output.
+struct Made<'a, Prediction> {
+    prediction: &'a Prediction,
+    notes: &'a Notes,
+    tag: &'a [u8],
+}
+
+/// What a dialect makes of a label: the learner's, none if there is nothing to learn from it, or a
+/// sentence on why it does not suit.
+type Admitted<D> = Result<Option<LabelOf<D>>, String>;
+
+fn unsuitable<T>() -> Result<T, String> {
+    Err("the label is of another kind than the model takes".into())
+}
 
 /// Stands between the files and a learner of one problem.
-pub(crate) trait Dialect: 'static {
+trait Dialect: Send + Sync + 'static {
     type Problem: Problem;
 
-    /// Runs before each example.
-    fn start_example(&mut self) {}
+    /// Runs before each example, whose shape this is.
+    fn start_example(&mut self, _shape: &[u32]) {}
 
-    /// The label as the learner takes it, or a sentence on why it does not.
-    fn admit(&mut self, label: &Label, log: &mut Log<'_>) -> Result<LabelOf<Self>, String>;
+    fn admit(&mut self, label: &Label, log: &mut Log<'_>) -> Admitted<Self>;
 
-    /// Notes a labelled example that `totals` include. Gives what it adds to the sum of labels.
-    fn account(&mut self, outcome: &Outcome<'_, Self::Problem>, totals: &mut Totals) -> f64;
+    /// The shape that the latest label gives its example, if not the one that the parser did.
+    fn shape(&self) -> Option<&[u32]> {
+        None
+    }
 
-    /// Writes the prediction, as `-p` has it.
-    fn write_prediction(&self, prediction: &PredictionOf<Self>, out: &mut Vec<u8>);
+    /// Notes an example that `totals` include. Gives what it adds to the sum of labels.
+    fn account(&mut self, _outcome: &Outcome<'_, Self::Problem>, _totals: &mut Totals) -> f64 {
+        0.0
+    }
 
-    /// Writes the scores behind the prediction, as `-r` has them.
-    fn write_raw(&self, prediction: &PredictionOf<Self>, out: &mut Vec<u8>);
+    /// Writes the lines that `-p` has.
+    fn write(&self, made: Made<'_, PredictionOf<Self>>, out: &mut Vec<u8>);
 
-    /// The score of a sub-problem, for an audit.
-    fn score(&self, prediction: &PredictionOf<Self>, sub: usize) -> f32;
+    /// Writes the lines that `-r` has: the scores behind the prediction, if it keeps them.
+    fn write_raw(&self, made: Made<'_, PredictionOf<Self>>, out: &mut Vec<u8>) {
+        self.write(made, out);
+    }
 
-    /// The label's cell in the progress table.
-    fn label_cell(&self, label: &LabelOf<Self>) -> String;
+    /// The clipped score of a sub-problem, for an audit, if the prediction has it.
+    fn score(&self, _prediction: &PredictionOf<Self>, _sub: usize) -> Option<f32> {
+        None
+    }
+
+    fn answer(&self, prediction: &PredictionOf<Self>) -> Answer;
 
     /// The prediction's cell in the progress table.
-    fn prediction_cell(&self, prediction: &PredictionOf<Self>) -> String;
+    fn cell(&self, prediction: &PredictionOf<Self>) -> String {
+        lists::cell(&self.answer(prediction))
+    }
 
     /// Its own lines of the closing summary.
-    fn summary(&self, validates: bool) -> Vec<String>;
+    fn summary(&self, _validates: bool) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Writes what the data has settled into the task that is to be saved.
     fn settle(&self, _task: &mut Task) {}
 }
 
-/// Sets a job to work, in the dialect of its task.
-pub(crate) fn start(job: Job, input: &Input) -> Result<Box<dyn Worker>> {
-    fn boxed<D: Dialect>(dialect: D, job: Job, input: &Input) -> Result<Box<dyn Worker>> {
-        Ok(Box::new(Trainer::new(dialect, job, input)?))
+/// Changes the loss that `totals` have for an outcome by so much for each unit of importance.
+fn amend<P: Problem>(outcome: &Outcome<'_, P>, totals: &mut Totals, change: f32) {
+    let tally = if outcome.held_out { &mut totals.held_out } else { &mut totals.seen };
+    tally.loss += f64::from(change) * f64::from(outcome.importance);
+}
+
+/// Builds a model, from a saved one if that is given, and sets it to work in its task's dialect.
+pub(crate) fn start(
+    settings: &Settings,
+    saved: Option<&SavedModel>,
+    purpose: Purpose,
+) -> Result<Box<dyn Engine>> {
+    macro_rules! speaking {
+        ($dialect:expr) => {
+            engine::new($dialect, settings, saved, purpose)
+        };
     }
-    match job.settings.task {
-        Task::Regression | Task::Binary => boxed(Numbers::new(&job.settings), job, input),
-        Task::OneAgainstAll { classes, indexing, output } => {
-            let may_guess = !job.test_only;
-            if output == ClassOutput::Probabilities {
-                let dialect =
-                    Classes::<ClassProbabilities>::new(classes, indexing, output, may_guess);
-                return boxed(dialect, job, input);
-            }
-            boxed(Classes::<ClassScores>::new(classes, indexing, output, may_guess), job, input)
+    let learns = purpose == Purpose::Learn;
+    match settings.task {
+        Task::Regression | Task::Binary => speaking!(Numbers::new(settings)),
+        Task::Probability => speaking!(Probabilities(Numbers::new(settings))),
+        Task::OneAgainstAll { output: ClassOutput::Probabilities, .. } => {
+            speaking!(Classes::<ClassProbabilities>::new(settings, learns))
         }
+        Task::OneAgainstAll { .. } => speaking!(Classes::<ClassScores>::new(settings, learns)),
+        Task::Tournament { .. } => speaking!(Classes::<Classification>::new(settings, learns)),
+        Task::CostSensitive { .. } => speaking!(Costs::new(settings)),
+        Task::Lines { output, .. } => speaking!(Lines::new(output)),
+        Task::Top { .. } => speaking!(TopLines),
+        Task::Multilabel { probabilities: false, .. } => {
+            speaking!(LabelSets::<LabelSet>::new(settings))
+        }
+        Task::Multilabel { .. } => speaking!(LabelSets::<LabelProbabilities>::new(settings)),
+        Task::LabelTree { .. } => speaking!(LabelSets::<LikelyLabels>::new(settings)),
+        Task::Judge { actions, .. } => speaking!(Judged::new(actions)),
+        Task::Bandit(bandit) => match (bandit.form, bandit.exploration) {
+            (BanditForm::Events, None) => speaking!(Bandits::<Ranking>::new(bandit)),
+            (BanditForm::Events, _) => speaking!(Bandits::<Exploration>::new(bandit)),
+            (BanditForm::Fixed(_), None) => speaking!(Bandits::<FixedRanking>::new(bandit)),
+            (BanditForm::Fixed(_), _) => speaking!(Bandits::<FixedExploration>::new(bandit)),
+            (BanditForm::OnClasses(_), _) => {
+                speaking!(Classes::<Classification>::new(settings, learns))
+            }
+            (BanditForm::OnCosts(_), _) => speaking!(Costs::new(settings)),
+            (BanditForm::OnLines, _) => speaking!(SimulatedLines),
+            (BanditForm::Slots { .. } | BanditForm::Slates, _) => speaking!(Slots),
+        },
     }
 }

@@ -1,14 +1,27 @@
 //! Models whose labels and predictions are numbers.
 
-use mlkit_learner::prediction::Scalar;
-use mlkit_learner::problem::Regression;
+use mlkit_learner::prediction::{Prob, Scalar};
+use mlkit_learner::problem::{BinaryProbability, Regression};
 use mlkit_learner::{Loss, Outcome, Totals};
 
-use super::Dialect;
-use crate::report::{Log, write_fixed};
-use crate::{Label, Settings, Task};
+use super::{Admitted, Dialect, Made, unsuitable};
+use crate::report::{Log, end_line, write_fixed, write_padded};
+use crate::{Answer, Label, Layers, Settings};
+
+/// What a line of output has besides the number and the tag.
+#[derive(Clone, Copy, PartialEq)]
+enum Extra {
+    None,
+    Spread,
+    Confidence,
+    /// The importance of a label that is worth asking for.
+    Query,
+    /// The same, or -1, in place of the number if the tag asks for it.
+    Decision,
+}
 
 pub(super) struct Numbers {
+    extra: Extra,
     loss: Loss,
     /// Whether a label is one of two classes.
     is_sign: bool,
@@ -23,9 +36,18 @@ pub(super) struct Numbers {
 impl Numbers {
     pub(super) fn new(settings: &Settings) -> Self {
         let loss = settings.linear.loss;
-        let is_sign = settings.task == Task::Binary || matches!(loss, Loss::Logistic | Loss::Hinge);
+        let is_sign = settings.reads_signs();
+        let extra = match settings.layers {
+            Layers { boosting: Some(_), .. } => Extra::None,
+            Layers { bootstrap: Some(_), .. } => Extra::Spread,
+            Layers { hidden: Some(_), .. } => Extra::None,
+            Layers { confidence: Some(_), .. } => Extra::Confidence,
+            Layers { answers_queries: true, .. } => Extra::Decision,
+            Layers { active: Some(active), .. } if !active.simulates => Extra::Query,
+            _ => Extra::None,
+        };
         let (has_met_zero, range, has_many_labels, importance, label_sum) = Default::default();
-        Self { loss, is_sign, has_met_zero, range, has_many_labels, importance, label_sum }
+        Self { extra, loss, is_sign, has_met_zero, range, has_many_labels, importance, label_sum }
     }
 
     /// The prediction that would do best with no features and, if there were only two labels, its
@@ -58,13 +80,13 @@ impl Dialect for Numbers {
     type Problem = Regression;
 
     #[inline]
-    fn admit(&mut self, label: &Label, log: &mut Log<'_>) -> Result<f32, String> {
-        let &Label::Number(label) = label else { return Err("the label is not a number".into()) };
+    fn admit(&mut self, label: &Label, log: &mut Log<'_>) -> Admitted<Self> {
+        let &Label::Number(label) = label else { return unsuitable() };
         let read = if self.is_sign { Loss::read_sign(label) } else { self.loss.read_label(label) };
         if self.is_sign && label == 0.0 && !std::mem::replace(&mut self.has_met_zero, true) {
             log.warn("the label 0 is read as the negative class, -1");
         }
-        read.map_err(|error| error.to_string())
+        read.map(Some).map_err(|error| error.to_string())
     }
 
     #[inline]
@@ -80,29 +102,74 @@ impl Dialect for Numbers {
     }
 
     #[inline]
-    fn write_prediction(&self, prediction: &Scalar, out: &mut Vec<u8>) {
-        write_fixed(prediction.value, out);
+    fn write(&self, Made { prediction, notes, tag }: Made<'_, Scalar>, out: &mut Vec<u8>) {
+        if self.extra == Extra::None {
+            write_fixed(prediction.value, out);
+            return end_line(tag, out);
+        }
+        let spaced = |number, out: &mut Vec<u8>| {
+            out.push(b' ');
+            write_padded(number, out);
+        };
+        if self.extra == Extra::Decision {
+            let decision = notes.query.unwrap_or(-1.0);
+            write_fixed(if tag.starts_with(b"query?") { decision } else { prediction.value }, out);
+            return end_line(tag, out);
+        }
+        write_padded(prediction.value, out);
+        notes
+            .confidence
+            .filter(|_| self.extra == Extra::Confidence)
+            .into_iter()
+            .for_each(|it| spaced(it, out));
+        out.extend((self.extra != Extra::Spread || !tag.is_empty()).then_some(b' '));
+        out.extend_from_slice(tag);
+        match (self.extra, notes.spread, notes.query) {
+            (Extra::Spread, Some(ends), _) => {
+                <[_; 2]>::from(ends).into_iter().for_each(|end| spaced(end, out))
+            }
+            (Extra::Query, _, Some(importance)) => spaced(importance, out),
+            _ => {}
+        }
+        out.push(b'\n');
     }
 
-    fn write_raw(&self, prediction: &Scalar, out: &mut Vec<u8>) {
-        write_fixed(prediction.raw, out);
+    fn write_raw(&self, made: Made<'_, Scalar>, out: &mut Vec<u8>) {
+        write_fixed(made.prediction.raw, out);
+        end_line(made.tag, out);
     }
 
-    fn score(&self, prediction: &Scalar, _: usize) -> f32 {
-        prediction.clipped
+    fn score(&self, prediction: &Scalar, sub: usize) -> Option<f32> {
+        (sub == 0).then_some(prediction.clipped)
     }
 
-    fn label_cell(&self, label: &f32) -> String {
-        format!("{label:.4}")
-    }
-
-    fn prediction_cell(&self, prediction: &Scalar) -> String {
-        self.label_cell(&prediction.value)
+    fn answer(&self, prediction: &Scalar) -> Answer {
+        Answer::Scalar(prediction.value)
     }
 
     fn summary(&self, _: bool) -> Vec<String> {
         let Some((best, loss)) = self.best_constant() else { return Vec::new() };
         let loss = loss.map(|loss| format!("best constant's loss = {loss:.6}"));
         [format!("best constant = {best:.6}")].into_iter().chain(loss).collect()
+    }
+}
+
+/// A model of the probability of one of two classes.
+pub(super) struct Probabilities(pub(super) Numbers);
+
+impl Dialect for Probabilities {
+    type Problem = BinaryProbability;
+
+    fn admit(&mut self, label: &Label, log: &mut Log<'_>) -> Admitted<Self> {
+        self.0.admit(label, log)
+    }
+
+    fn write(&self, made: Made<'_, Prob>, out: &mut Vec<u8>) {
+        write_fixed(made.prediction.0, out);
+        end_line(made.tag, out);
+    }
+
+    fn answer(&self, prediction: &Prob) -> Answer {
+        Answer::Prob(prediction.0)
     }
 }

@@ -1,11 +1,11 @@
 //! Gathers a line's features by namespace, drops some, and derives affixes and n-grams from others.
 
 use itertools::Itertools;
-use mlkit_learner::{DEFAULT_NAMESPACE, FeatureBuffer};
+use mlkit_learner::DEFAULT_NAMESPACE;
 
 use super::features::{Line, Namespace};
 use super::{PerNamespace, TextSettings};
-use crate::batch::NamespaceSet;
+use crate::Batch;
 
 /// Vowpal Wabbit's constants, which decide the indices.
 const AFFIX_NAMESPACE: u8 = 132;
@@ -16,10 +16,11 @@ const GRAM_FOLD: u32 = 27_942_141;
 const MAX_GRAMS: usize = 1 << 26;
 
 /// A feature's name, in parts. Any of them may be empty.
-struct Name {
-    namespace: String,
-    feature: String,
-    category: String,
+#[derive(Clone)]
+pub(super) struct Name {
+    pub(super) namespace: String,
+    pub(super) feature: String,
+    pub(super) category: String,
 }
 
 #[derive(Default)]
@@ -86,9 +87,17 @@ impl<'a> Deriver<'a> {
         Self { settings, keeps_names, groups: Vec::new(), used: 0, offsets: vec![0] }
     }
 
-    /// Takes in a line of `source`, in place of the last.
+    /// Takes in a run of a line's features that are already hashed.
+    pub(super) fn add(&mut self, namespace: u8, indices: &[u32], values: &[f32], names: &[Name]) {
+        let group = self.group_of(namespace);
+        let group = &mut self.groups[group];
+        group.indices.extend_from_slice(indices);
+        group.values.extend_from_slice(values);
+        group.names.extend_from_slice(names);
+    }
+
+    /// Takes in a line of `source`.
     pub(super) fn gather(&mut self, source: &[u8], line: &Line) {
-        self.used = 0;
         for namespace in &line.namespaces {
             let (features, name) = (namespace.features.clone(), &source[namespace.name.clone()]);
             let spans = &line.spans[features.clone()];
@@ -114,14 +123,11 @@ impl<'a> Deriver<'a> {
         }
     }
 
-    /// Adds the line's features to `buffer`, and gives their names if it keeps names.
-    pub(super) fn finish(
-        &mut self,
-        buffer: &mut FeatureBuffer,
-        seen: &mut NamespaceSet,
-    ) -> Result<Option<Vec<String>>, String> {
-        let (settings, mut names) = (self.settings, Vec::new());
-        for group in &mut self.groups[..self.used] {
+    /// Adds the line's features to `batch`, with their names if it keeps names, and forgets them.
+    pub(super) fn finish(&mut self, batch: &mut Batch) -> Result<(), String> {
+        let Batch { examples, namespaces: seen, open_names: names, .. } = batch;
+        let (settings, buffer) = (self.settings, &mut examples.features);
+        for group in &mut self.groups[..std::mem::take(&mut self.used)] {
             let (namespace, own) = (group.namespace, group.indices.len());
             seen.insert(namespace);
             if settings.name_of(namespace).is_none() {
@@ -143,7 +149,7 @@ impl<'a> Deriver<'a> {
                 format!("{namespace}{before}{feature}{after}{category}")
             }));
         }
-        Ok(self.keeps_names.then_some(names))
+        Ok(())
     }
 
     fn group_of(&mut self, namespace: u8) -> usize {

@@ -1,21 +1,20 @@
 //! Reads the part of a line before its first bar.
 
-use mlkit_learner::Header;
-
+use super::token::Token;
 use super::words::{Word, Words};
 use crate::error::quoted;
-use crate::{Fault, Label, LabelFormat};
+use crate::{Fault, LabelFormat};
 
 /// Joined files have one at the start of each part.
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) enum Head<'a> {
     /// The line is over, and had only white space.
     Blank,
     /// The line is over, and asked for the model to be saved.
     Save,
-    /// The features are next.
-    Example(Header<'a, Label>),
+    /// The features are next, and this is the tag.
+    Example(&'a [u8]),
 }
 
 /// Reads up to the first bar or the end of the line, and leaves the label's words in `found`.
@@ -23,16 +22,18 @@ pub(super) enum Head<'a> {
 pub(super) fn read<'a>(
     words: &mut Words<'a, '_>,
     format: LabelFormat,
-    found: &mut Vec<Word<'a>>,
+    found: &mut Vec<Token<'a>>,
 ) -> Result<Head<'a>, Fault> {
     let line = *words;
     found.clear();
     let mut word = words.next().without_prefix(BYTE_ORDER_MARK);
     let first = word;
+    let mut last = word;
     loop {
         word = words.with_colons(word);
         if !word.is_empty() {
-            found.push(word);
+            found.push(word.into());
+            last = word;
         }
         match word.stop {
             b' ' | b'\t' => word = words.next(),
@@ -41,15 +42,15 @@ pub(super) fn read<'a>(
             _ => {
                 return match found[..] {
                     [] => Ok(Head::Blank),
-                    [tag] if asks_to_save(tag.without_prefix(b"'").bytes()) => Ok(Head::Save),
+                    [_] if asks_to_save(last.without_prefix(b"'").bytes()) => Ok(Head::Save),
                     _ => Err(foreign(first, line.rest_of_line())),
                 };
             }
         }
     }
 
-    let tag = found.pop_if(|last| last.stop == b'|' || last.bytes().starts_with(b"'"));
-    if let Some(tag) = tag.filter(|tag| found.is_empty() && is_lost_label(*tag)) {
+    let tag = found.pop_if(|_| last.stop == b'|' || last.bytes().starts_with(b"'")).map(|_| last);
+    if let Some(tag) = tag.filter(|tag| found.is_empty() && is_lost_label(*tag, format)) {
         return Err(tag.fault(format_args!(
             "{} touches the `|`, which makes it a tag; put a space after a label, or `'` before a tag",
             quoted(tag.bytes())
@@ -60,14 +61,18 @@ pub(super) fn read<'a>(
         *words = words.after_line();
         return Ok(Head::Save);
     }
-    let header = format.parse(found).map_err(|fault| {
-        if is_json(first.bytes()) { foreign(first, line.rest_of_line()) } else { fault }
-    })?;
-    Ok(Head::Example(Header { tag, ..header }))
+    if !found.is_empty() && is_json(first.bytes()) {
+        return Err(foreign(first, line.rest_of_line()));
+    }
+    Ok(Head::Example(tag))
 }
 
-fn is_lost_label(tag: Word<'_>) -> bool {
+fn is_lost_label(tag: Word<'_>, format: LabelFormat) -> bool {
+    let is_compound = !matches!(format, LabelFormat::Simple | LabelFormat::Multiclass);
+    let is_number = |part: Token<'_>| part.finite("").is_ok();
+    let is_label = |part: Token<'_>| part.split(b":,").all(is_number);
     tag.number().is_some_and(f32::is_finite)
+        || (is_compound && (tag.bytes() == b"shared" || is_label(tag.into())))
 }
 
 fn asks_to_save(tag: &[u8]) -> bool {
@@ -83,7 +88,7 @@ fn is_json(line: &[u8]) -> bool {
 fn foreign(first: Word<'_>, line: &[u8]) -> Fault {
     let has = |byte| line.contains(&byte);
     let guess = if is_json(line) {
-        return first.fault("the line looks like JSON; give Vowpal Wabbit's text format");
+        return first.fault("the line looks like JSON; give --json or --dsjson");
     } else if line.starts_with(b"__label__") {
         "it looks like fastText's format: write a numeric label, then ` | ` and the words"
     } else if has(b':') && (has(b' ') || has(b'\t')) && !has(b',') {

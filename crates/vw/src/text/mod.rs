@@ -1,23 +1,38 @@
-//! Vowpal Wabbit's text format: `[label [importance [base]]] ['tag]|namespace[:scale] features|...`
+//! Vowpal Wabbit's formats: JSON, and the text `[label] ['tag]|namespace[:scale] features|...`
 //!
-//! Invariant: no I/O happens here, and a line's result does not depend on any other line.
+//! Invariant: no I/O happens here, and an example's result does not depend on any other.
 
 mod derive;
+mod event;
 mod features;
 mod head;
+mod json;
+mod labels;
+mod lines;
 mod number;
 mod settings;
+mod token;
 mod words;
 
 use derive::Deriver;
-use features::Line;
-use head::Head;
+use labels::Labels;
+use serde::{Deserialize, Serialize};
 pub use settings::{Affix, PerNamespace, TextSettings};
-pub(crate) use words::Word;
-use words::Words;
 
-use crate::batch::Place;
-use crate::{Batch, Fault, LabelFormat, Notice, NoticeKind, Result};
+use crate::{Batch, LabelFormat, Result};
+
+/// How the data is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// Lines of `label | features`.
+    #[default]
+    Text,
+    /// An object on each line, with any actions under `_multi`.
+    Json,
+    /// A Decision Service log: an event on each line, with its features under `c`.
+    Dsjson,
+}
 
 /// Turns bytes into examples.
 ///
@@ -37,23 +52,36 @@ use crate::{Batch, Fault, LabelFormat, Notice, NoticeKind, Result};
 #[derive(Clone, Debug)]
 pub struct Parser {
     pub(crate) settings: TextSettings,
-    pub(crate) labels: LabelFormat,
+    pub(crate) labels: Labels,
+    pub(crate) format: Format,
     pub(crate) keeps_names: bool,
 }
 
 impl Parser {
-    /// A parser of lines with these labels.
+    /// A parser of text with these labels.
     ///
     /// # Errors
     ///
     /// If a setting is out of range.
     pub fn new(settings: TextSettings, labels: LabelFormat) -> Result<Self> {
-        settings.check()?;
-        Ok(Self { settings, labels, keeps_names: false })
+        settings.check(labels)?;
+        let labels = Labels::new(labels, &settings.named_labels);
+        Ok(Self { settings, labels, format: Format::Text, keeps_names: false })
     }
 
-    /// Replaces `batch` by the lines of `text`, the last of which needs no line end. A malformed
-    /// line gives a [`Notice`], and no example.
+    /// The same for another format.
+    #[must_use]
+    pub fn with_format(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Whether the data may be cut only after a blank line.
+    pub(crate) fn spans_lines(&self) -> bool {
+        self.format == Format::Text && self.labels.format.has_events()
+    }
+
+    /// Replaces `batch` by the examples of `text`, the last of which needs no line end. A malformed
+    /// line gives a [`Notice`](crate::Notice), and its example is left out.
     ///
     /// # Panics
     ///
@@ -61,55 +89,10 @@ impl Parser {
     pub fn parse(&self, text: &[u8], batch: &mut Batch) {
         batch.clear();
         let derives = self.keeps_names || self.settings.derives_features();
-        let mut deriver = derives.then(|| Deriver::new(&self.settings, self.keeps_names));
-        let (mut label_words, mut line) = Default::default();
-        Words::split(text, |mut words| {
-            while !words.is_empty() {
-                let start = words;
-                let notice =
-                    self.line(&mut words, (&mut label_words, &mut line), deriver.as_mut(), batch);
-                let notice = notice.unwrap_or_else(|fault| {
-                    batch.examples.discard_example();
-                    words = start.after_line();
-                    let column = fault.column - start.position();
-                    Some(NoticeKind::Bad(Fault { column, ..fault }))
-                });
-                if let Some(kind) = notice {
-                    batch.notices.push(Notice { line: batch.lines, kind });
-                }
-                batch.lines += 1;
-            }
-        });
-    }
-
-    /// Reads one line. A fault's column is counted from the start of the whole text.
-    #[inline(always)]
-    fn line<'a>(
-        &self,
-        words: &mut Words<'a, '_>,
-        (label_words, line): (&mut Vec<Word<'a>>, &mut Line),
-        deriver: Option<&mut Deriver<'_>>,
-        batch: &mut Batch,
-    ) -> Result<Option<NoticeKind>, Fault> {
-        let start = words.position();
-        let header = match head::read(words, self.labels, label_words)? {
-            Head::Blank => return Ok(None),
-            Head::Save => return Ok(Some(NoticeKind::Save)),
-            Head::Example(header) => header,
-        };
-        line.read(words, self.settings.hashing)?;
-        let (buffer, seen) = (&mut batch.examples.features, &mut batch.namespaces);
-        line.namespaces.iter().for_each(|namespace| seen.insert(namespace.byte));
-        if let Some(deriver) = deriver {
-            deriver.gather(words.text(), line);
-            let too_many = |problem| Fault { column: start + 1, problem };
-            batch.names.extend(deriver.finish(buffer, seen).map_err(too_many)?);
-        } else {
-            line.add_to(buffer);
+        let deriver = derives.then(|| Deriver::new(&self.settings, self.keeps_names));
+        match self.format {
+            Format::Text => lines::parse(self, deriver, text, batch),
+            Format::Json | Format::Dsjson => json::parse(self, deriver, text, batch),
         }
-        let column = label_words.first().map_or(0, |word| word.start - start) as u32 + 1;
-        batch.places.push(Place { line: batch.lines, column });
-        batch.examples.end_example(header);
-        Ok(None)
     }
 }

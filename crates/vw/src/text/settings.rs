@@ -4,7 +4,7 @@ use itertools::{Itertools, chain};
 use mlkit_learner::Hashing;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, LabelFormat, Result};
 
 /// Bytes that start no UTF-8 character, and that Vowpal Wabbit does not reserve.
 const FULL_NAME_BYTES: std::ops::RangeInclusive<u8> = 0x90..=0xbf;
@@ -28,6 +28,11 @@ pub struct TextSettings {
     /// Namespaces that crosses know by their whole names; see [`full_name`](Self::full_name).
     /// Default: none.
     pub full_names: Vec<String>,
+    /// The names by which labels give the classes 1, 2 and so on. Default: none.
+    pub named_labels: Vec<String>,
+    /// Whether a JSON string is hashed as the text `name:value` is, and not joined to its name.
+    /// Default: `false`.
+    pub chain_hash: bool,
 }
 
 /// A count for one namespace, or for all. Of those that apply, the last holds.
@@ -98,10 +103,20 @@ impl TextSettings {
     }
 
     pub(super) fn derives_features(&self) -> bool {
-        *self != Self { hashing: self.hashing, ..Self::default() }
+        let Self { ngrams, affixes, ignore, keep, full_names, .. } = self;
+        ngrams.len() + affixes.len() + ignore.len() + keep.len() + full_names.len() > 0
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(super) fn check(&self, labels: LabelFormat) -> Result<()> {
+        let has_classes = matches!(
+            labels,
+            LabelFormat::Multiclass | LabelFormat::Costs | LabelFormat::CostEvents
+        );
+        Error::unless(
+            has_classes || self.named_labels.is_empty(),
+            "--named_labels needs labels that are classes, as for --oaa",
+        )?;
+        Error::unless(self.named_labels.iter().all_unique(), "--named_labels has a name twice")?;
         let lengths_fit = self.affixes.iter().all(|affix| (1..=7).contains(&affix.len));
         Error::unless(lengths_fit, "an affix must have from 1 to 7 bytes")?;
         Error::unless(self.skips.is_empty() || !self.ngrams.is_empty(), "--skips needs --ngram")

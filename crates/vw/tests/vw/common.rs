@@ -95,10 +95,10 @@ pub(crate) fn clicks(lines: usize, seed: u64) -> String {
 #[track_caller]
 pub(crate) fn assert_close(got: &str, want: &str) {
     let words = |text: &'_ str| {
-        text.split_inclusive([' ', ':', '@', '\t', '\n']).map(str::to_owned).collect_vec()
+        text.split_inclusive([' ', ':', ',', '@', '\t', '\n']).map(str::to_owned).collect_vec()
     };
     let number =
-        |word: &str| word.trim_end_matches([' ', ':', '@', '\t', '\n']).parse::<f64>().ok();
+        |word: &str| word.trim_end_matches([' ', ':', ',', '@', '\t', '\n']).parse::<f64>().ok();
     let close = |(got, want): (&String, &String)| {
         let numbers = number(got).zip(number(want));
         got == want

@@ -2,8 +2,11 @@
 
 mod cache;
 mod common;
+mod events;
+mod families;
 mod faults;
 mod flags;
 mod models;
 mod recorded;
 mod text;
+mod workspace;

@@ -68,8 +68,8 @@ fn learns_reports_and_opens_models_as_it_does(
             .filter(|line| !line.starts_with("holdout examples") && !line.starts_with('['))
             .join("\n")
     };
-    // mlkit counts the features of a full name twice. With scores or probabilities, Vowpal Wabbit
-    // counts an example with no label as a mistake.
+    // mlkit counts the features of a full name twice. With scores or probabilities, it shows the
+    // predicted class, and the loss of the labelled examples alone.
     if !["full_names", "classes_from_zero", "probabilities"].contains(&name) {
         assert_close(&table(&ran.log), &table(case.get("log")));
     }
