@@ -20,6 +20,7 @@ fn flags_become_the_settings_that_a_caller_would_write() {
             ..LinearSettings::with_rule(UpdateRule::PLAIN)
         },
         task: Task::OneAgainstAll { classes: 3, indexing: None, output: ClassOutput::Scores },
+        ..Settings::default()
     };
     assert_eq!((&run.jobs[0].settings, run.input), (&expected, Input::files(["a.vw"])));
 }
