@@ -60,3 +60,24 @@ fn a_cache_of_a_pipe_serves_until_new_lines_come() {
     };
     assert_eq!([examples("1 | x\n1 | y\n"), examples(""), examples("1 | z\n")], [2, 2, 1]);
 }
+
+#[test]
+fn bandits_are_merged_and_judged_by_a_log() {
+    let folder = tempfile::tempdir().unwrap();
+    let mlkit = |words: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mlkit"));
+        let output = command.current_dir(&folder).args(words.split(' ')).output().unwrap();
+        (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let log = "0:-1:0.5 |a skis\n|a fans\n\n|a skis\n0:0:0.5 |a fans\n\n".repeat(50);
+    std::fs::write(folder.path().join("log"), log).unwrap();
+    for flags in ["-f first", "-f second", "-f wider -b 19"] {
+        assert!(mlkit(&format!("vw log --cb_adf {flags}")).0);
+    }
+
+    let (merged, message) = mlkit("merge first wider --out both");
+    assert!(!merged && message.contains("bits"), "{message}");
+    assert!(mlkit("merge first second --out both").0);
+    let (judged, table) = mlkit("off-policy both log");
+    assert!(judged && table.contains("-1.0"), "{table}");
+}

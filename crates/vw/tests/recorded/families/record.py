@@ -23,7 +23,10 @@ NAMED = "--named_labels ant,bee,cat,dog,eel"
 # For each kind of data, the flags. A second run tests the first's model.
 CASES = {
     "bandit_events": [
-        *(f"--cb_adf --rank_all -q ui --cb_type {name}" for name in ("mtr", "ips", "dr", "dm", "sm")),
+        *(
+            f"--cb_adf --rank_all -q ui --cb_type {name}"
+            for name in ("mtr", "ips", "dr", "dm", "sm")
+        ),
         "--cb_adf -q :: --clip_p 0.4 --ignore_linear u",
         f"{ADF} --epsilon 0.3 --l2 0.001",
         f"{ADF} --first 5 --epsilon 0.1",
@@ -66,7 +69,10 @@ CASES = {
         f"--plt 5 --probabilities --threshold 0.2 {LOGISTIC}",
         f"--plt 5 --kary_tree 3 --sgd -l 0.3 {LOGISTIC}",
     ],
-    "slot_events": ["--ccb_explore_adf -q :: --softmax", "--ccb_explore_adf --all_slots_loss -q ui"],
+    "slot_events": [
+        "--ccb_explore_adf -q :: --softmax",
+        "--ccb_explore_adf --all_slots_loss -q ui",
+    ],
     "slate_events": ["--slates -q ui --epsilon 0.3"],
     "numbers": [
         "--ftrl --l1 0.5 --l2 1",
@@ -115,7 +121,9 @@ def record(kind: str, runs: list[str]) -> dict[str, object]:
             words = [word.removeprefix("@") for word in words]
             done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=True)
             loss = float(re.findall(r"^average loss = (\S+)", done.stderr, re.MULTILINE)[-1])
-            steps.append({"flags": flags, "loss": loss, "predictions": (folder / "out").read_text()})
+            steps.append(
+                {"flags": flags, "loss": loss, "predictions": (folder / "out").read_text()}
+            )
         return {"data": kind, "steps": steps}
 
 
