@@ -67,7 +67,10 @@ fn bandits_are_merged_and_judged_by_a_log() {
     let mlkit = |words: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mlkit"));
         let output = command.current_dir(&folder).args(words.split(' ')).output().unwrap();
-        (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+        (
+            output.status.success(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
     };
     let log = "0:-1:0.5 |a skis\n|a fans\n\n|a skis\n0:0:0.5 |a fans\n\n".repeat(50);
     std::fs::write(folder.path().join("log"), log).unwrap();

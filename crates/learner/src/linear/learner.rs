@@ -278,6 +278,14 @@ impl Layer for Linear {
         Some(self.state.penalties.applied_to(self.slot(index, sub)?.weight))
     }
 
+    fn prefetch(&self, features: &crate::Features<'_>) {
+        // Features that are not valid are reported when their turn comes.
+        let _ = features.try_for_each(|feature| {
+            self.table.prefetch_row(feature.index);
+            Ok(())
+        });
+    }
+
     fn set_weight(&mut self, index: u32, sub: usize, weight: f32) -> Result<()> {
         let weight = self.state.penalties.stored_for(weight);
         self.set_slot(index, sub, Slot { weight, ..self.slot(index, sub).unwrap_or_default() })

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::cells::Cells;
-use crate::vector::LANES;
+use crate::vector::{LANES, prefetch};
 use crate::{Error, Result};
 
 /// A weight with its accumulators, which are zero in a table that keeps none.
@@ -181,6 +181,16 @@ impl Table {
     #[inline]
     pub(super) fn get(&self, index: u32, sub: usize) -> Slot {
         self.get_in_row(self.layout.row(index), sub)
+    }
+
+    /// Asks for the start of a row, which is all of it unless there are many sub-problems.
+    #[inline]
+    pub(super) fn prefetch_row(&self, index: u32) {
+        const LINE: usize = 64 / size_of::<f32>();
+
+        let (start, len) =
+            (self.layout.row(index), (self.layout.row_stride as usize).min(4 * LINE));
+        (start..start + len).step_by(LINE).for_each(|at| prefetch(self.cells(), at));
     }
 
     #[inline]

@@ -95,6 +95,7 @@ pub(super) fn predict(
 ) -> Result<()> {
     let (anatomy, mut buffers) = (base.anatomy(), base.scratch.take::<Buffers>());
     let own = base.first_slot(&anatomy);
+    base.prefetch_next(example);
     buffers.fill(products, (example, &anatomy), None, |slot| {
         Ok(Some(scale * base.weight_in_slot(slot.wrapping_add(own), anatomy.width)))
     })?;
@@ -120,6 +121,7 @@ pub(super) fn learn(
     let (own, overrides) = (base.reading().first_slot(&anatomy), example.overrides.slotted());
     let slots = (u64::from(anatomy.width) << anatomy.bits) - 1;
     let starts_flipped = (base.scratch.clock.examples + base.scratch.clock.passes) % 2 == 1;
+    base.reading().prefetch_next(example);
     if model.reuses_slots() {
         buffers.used.resize_with(1 << u8::BITS, VecDeque::new);
         buffers.used.iter_mut().for_each(VecDeque::clear);

@@ -1,6 +1,5 @@
 //! Low-rank crosses in which a feature has other factors for each namespace that it meets.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::factors::{self, Factorized, Product};
@@ -29,7 +28,10 @@ impl Factorized for FieldAware {
         let first_for = move |other| {
             1 + rank * self.fields.iter().rposition(|&field| field == other).unwrap_or(0) as u32
         };
-        self.fields.iter().array_combinations().map(move |[&first, &second]| {
+        let pairs = self.fields.iter().enumerate().flat_map(|(at, &first)| {
+            self.fields[at + 1..].iter().map(move |&second| (first, second))
+        });
+        pairs.map(move |(first, second)| {
             let (held, learned) = if flipped { (first, second) } else { (second, first) };
             Product { held: (held, first_for(learned)), learned: (learned, first_for(held)), rank }
         })

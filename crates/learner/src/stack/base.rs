@@ -123,6 +123,14 @@ impl<P: Problem> Base<'_, P> {
         (self.window.own * self.window.stride) as u32 * anatomy.stride
     }
 
+    /// Asks for the weights of the example that [follows](crate::Features::followed_by) this one.
+    /// A reduction that gives its base other features than it got calls this, as the base cannot.
+    pub fn prefetch_next(&self, example: &crate::Example<'_>) {
+        if let Some(next) = example.features.next() {
+            self.learner.prefetch(next);
+        }
+    }
+
     /// The weight in a slot of a table of this [`width`](Anatomy::width), whoever's it is.
     pub fn weight_in_slot(&self, slot: u32, width: u32) -> f32 {
         self.learner.weight(slot / width, (slot % width) as usize).unwrap_or(0.0)

@@ -118,6 +118,13 @@ pub trait Layer: Any + Debug + DynClone + Send + Sync {
         self.base()?.weight(index, sub)
     }
 
+    /// A hint that these features' weights are about to be used, in any sub-problem.
+    fn prefetch(&self, features: &crate::Features<'_>) {
+        if let Some(base) = self.base() {
+            base.prefetch(features);
+        }
+    }
+
     /// Sets what [`weight`](Self::weight) reads.
     ///
     /// # Errors

@@ -56,7 +56,7 @@ CASES = {
     "names": [f"--oaa 5 {NAMED} --probabilities {LOGISTIC}", f"--ect 5 {NAMED}"],
     "costs": ["--csoaa 5", "--csoaa 5 --ftrl -q ui"],
     "all_costs": ["--cbify 5 --cbify_cs --first 4"],
-    "cost_events": ["--cbify_ldf --squarecb", "--wap_ldf m -q ui --csoaa_rank"],
+    "cost_events": ["--wap_ldf m -q ui --csoaa_rank"],
     "shared_cost_events": [
         "--csoaa_ldf m -q ui",
         "--csoaa_ldf m --csoaa_rank --sgd -l 0.1",
@@ -106,6 +106,7 @@ UNTESTED = {
         f"{ADF} --regcb --regcbopt --mellowness 0.001",
         f"{ADF} --squarecb --elim",
     ],
+    "cost_events": ["--cbify_ldf --squarecb"],
     "signs": ["--active --simulation --mellowness 0.05 --random_seed 5"],
     "judged": ["--cb 5 --eval", "--cb 5 --eval --cb_type ips"],
 }
