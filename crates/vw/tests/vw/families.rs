@@ -35,7 +35,7 @@ fn each_case(check: impl Fn(&[Step], &str)) {
 /// Actions that are tied up to rounding may change places.
 fn sorted(predictions: &str) -> String {
     let line = |line: &str| {
-        let (list, tag) = line.split_once(' ').unwrap_or((line, ""));
+        let (list, tag) = line.trim_end().split_once(' ').unwrap_or((line, ""));
         let mut items: Vec<_> = list.split(',').collect();
         items.sort_unstable();
         format!("{} {tag}\n", items.join(","))

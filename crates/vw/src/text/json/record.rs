@@ -41,6 +41,14 @@ pub(super) struct Space<'a> {
     pub(super) object: usize,
     pub(super) name: &'a str,
     pub(super) seed: u32,
+    /// Whether its name starts as that of the namespace around it, whose features its own then join.
+    joins_outer: bool,
+}
+
+impl Space<'_> {
+    fn byte(&self) -> u8 {
+        self.name.bytes().next().unwrap_or(DEFAULT_NAMESPACE)
+    }
 }
 
 pub(super) struct Record<'a> {
@@ -97,11 +105,8 @@ impl<'a> Record<'a> {
     #[inline]
     pub(super) fn close(&mut self, space: Space<'_>, start: usize) {
         let (open, object) = (&mut self.open, &mut self.objects[space.object]);
-        if start < open.indices.len() {
-            object.runs.push((
-                space.name.bytes().next().unwrap_or(DEFAULT_NAMESPACE),
-                object.indices.len(),
-            ));
+        if start < open.indices.len() && !space.joins_outer {
+            object.runs.push((space.byte(), object.indices.len()));
             object.indices.extend(open.indices.drain(start..));
             object.values.extend(open.values.drain(start..));
             object.names.extend(open.names.drain(start.min(open.names.len())..));
@@ -117,8 +122,15 @@ impl<'a> Record<'a> {
     }
 
     #[inline]
-    pub(super) fn space<'b>(&self, object: usize, name: &'b str) -> Space<'b> {
-        Space { object, name, seed: self.hash(self.parser.settings.hashing.seed, name.as_bytes()) }
+    fn space<'b>(&self, object: usize, name: &'b str) -> Space<'b> {
+        let seed = self.hash(self.parser.settings.hashing.seed, name.as_bytes());
+        Space { object, name, seed, joins_outer: false }
+    }
+
+    #[inline]
+    pub(super) fn space_within<'b>(&self, outer: Space<'_>, name: &'b str) -> Space<'b> {
+        let space = self.space(outer.object, name);
+        Space { joins_outer: space.byte() == outer.byte(), ..space }
     }
 
     /// Unless numbers are hashed, a name is trimmed, and an empty one is the number 0.

@@ -211,14 +211,14 @@ impl<'de> Visitor<'de> for Feature<'_, '_> {
     }
 
     fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<(), M::Error> {
-        let space = self.record.space(self.space.object, self.key);
+        let space = self.record.space_within(self.space, self.key);
         read_features(self.record, space, map)
     }
 
     fn visit_seq<S: SeqAccess<'de>>(self, mut list: S) -> Result<(), S::Error> {
         self.outside_list()?;
         let Self { record, space, key, .. } = self;
-        let (space, start, mut next) = (record.space(space.object, key), record.open_features(), 0);
+        let (space, start, mut next) = (record.space_within(space, key), record.open_features(), 0);
         while list
             .next_element_seed(Any(Feature { record, space, key, position: Some(&mut next) }))?
             .is_some()

@@ -91,12 +91,12 @@ CASES = {
         "--boosting 3 --alg adaptive",
         f"--confidence {LOGISTIC}",
         "--confidence --confidence_after_training",
-        "--classweight -1:0.5,1:3 --binary",
+        "--classweight -1:0.5,1:3 --min_prediction -1 --max_prediction 1",
     ],
     "json_numbers": ["--json -b 6", "--json --chain_hash -b 6 --hash all -q uw"],
     "json_events": [f"--json {ADF} --softmax -b 7 --ngram 2"],
     "logged_events": [f"--dsjson {ADF} --softmax -b 7", "--dsjson --ccb_explore_adf --softmax"],
-    "logged_slots": ["--dsjson --ccb_explore_adf -q :: --softmax -b 9"],
+    "logged_slots": ["--dsjson --ccb_explore_adf -q :: --softmax"],
     "logged_slates": ["--dsjson --slates -q ui --softmax"],
 }
 # Vowpal Wabbit cannot test these, or does so without the training state that they read.
