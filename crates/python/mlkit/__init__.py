@@ -1,7 +1,7 @@
 """The CPU side of machine learning."""
 
 from mlkit._decoding import Decoder, decode
-from mlkit._native import DecodeStream, Score, __version__
+from mlkit._native import DecodeStream, OnlineLearner, Score, __version__
 from mlkit._scoring import score
 from mlkit._tables import Table
 from mlkit._training import Explanation, Model, load, train
@@ -26,6 +26,7 @@ __all__ = [
     "MissingFileError",
     "Model",
     "ModelError",
+    "OnlineLearner",
     "Score",
     "SettingError",
     "Table",

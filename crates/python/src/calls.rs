@@ -41,9 +41,9 @@ pub(crate) fn sized<T: Send>(
     if size < SMALL { held(work) } else { released(py, work) }
 }
 
-/// Says what was left out, at the line that called the module.
-pub(crate) fn warn(py: Python<'_>, message: String) -> PyResult<()> {
-    py.import("warnings")?.call_method1("warn", (message, py.None(), 2)).map(drop)
+/// Says what was left out, at the caller so many Python frames up.
+pub(crate) fn warn(py: Python<'_>, message: String, level: u8) -> PyResult<()> {
+    py.import("warnings")?.call_method1("warn", (message, py.None(), level)).map(drop)
 }
 
 fn has_raised() -> bool {

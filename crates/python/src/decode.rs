@@ -81,7 +81,7 @@ impl Decoder {
         };
         if let dropped @ 1.. = self.0.unknown_ids() - before {
             let advice = "strict=True shows the first";
-            warn(given.py(), format!("dropped {dropped} ids that the tokenizer lacks; {advice}"))?;
+            warn(given.py(), format!("dropped {dropped} ids that the tokenizer lacks; {advice}"), 2)?;
         }
         Ok(texts)
     }

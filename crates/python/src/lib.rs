@@ -3,6 +3,7 @@
 mod calls;
 mod decode;
 mod error;
+mod online;
 mod score;
 mod train;
 
@@ -22,6 +23,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_class::<decode::Decoder>()?;
     module.add_class::<decode::Stream>()?;
+    module.add_class::<online::OnlineLearner>()?;
     module.add_class::<score::Scorer>()?;
     module.add_class::<score::Score>()?;
     train::register(module)

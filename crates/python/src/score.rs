@@ -84,7 +84,7 @@ impl Scorer {
         let score = held(|| Score::of(segments, is_sentence))?;
         if let lost @ 1.. = score.total.lost_letters {
             let advice = "rouge_tokenize=\"unicode\" keeps them";
-            warn(py, format!("rouge-score's tokeniser left out {lost} letters; {advice}"))?;
+            warn(py, format!("rouge-score's tokeniser left out {lost} letters; {advice}"), 2)?;
         }
         Ok(score)
     }
