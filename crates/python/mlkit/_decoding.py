@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -59,8 +58,7 @@ class Decoder:
         An entry is a text or a sequence of ids, which gives a string; or several of either, which
         give a list of strings. Ids may be in lists, arrays or tensors.
         """
-        is_other_mapping = type(entries) not in (list, dict) and isinstance(entries, Mapping)
-        return self._native.decode(dict(entries) if is_other_mapping else entries)
+        return self._native.decode(entries)
 
     def stream(self) -> _native.DecodeStream:
         """Something to push ids into as they are generated."""

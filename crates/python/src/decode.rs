@@ -8,7 +8,7 @@ use mlkit::decode::{self, CleanUp, Decoded, Entry, Id, Options, Texts, Tokenizer
 use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::types::{PyDict, PyInt, PyList, PyMapping, PyString};
 use pyo3::{IntoPyObjectExt, intern};
 use serde::Deserialize;
 
@@ -75,9 +75,9 @@ impl Decoder {
 
     fn decode<'py>(&self, given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let before = self.0.unknown_ids();
-        let texts = match given.cast::<PyDict>() {
-            Ok(map) => self.map(map)?,
-            Err(_) => self.one(given)?,
+        let texts = match given.cast::<PyList>() {
+            Ok(list) => self.entry(list.py(), entry_of_list(list)?)?,
+            Err(_) => given.cast().map_or_else(|_| self.array_or_entry(given), |map| self.map(map))?,
         };
         if let dropped @ 1.. = self.0.unknown_ids() - before {
             let advice = "strict=True shows the first";
@@ -92,8 +92,8 @@ impl Decoder {
 }
 
 impl Decoder {
-    fn map<'py>(&self, map: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
-        let pairs: Vec<_> = map.iter().collect();
+    fn map<'py>(&self, map: &Bound<'py, PyMapping>) -> PyResult<Bound<'py, PyAny>> {
+        let pairs: Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)> = map.items()?.extract()?;
         let entry = |(at, (key, value)): (usize, &(Bound<'py, PyAny>, _))| {
             Ok((Key { at, name: key.to_string() }, entry_of(value)?))
         };
@@ -107,7 +107,7 @@ impl Decoder {
         Ok(out.into_any())
     }
 
-    fn one<'py>(&self, given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn array_or_entry<'py>(&self, given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (py, given) = (given.py(), &as_array_or_list(given)?);
         if given.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() == 2) {
             let types = [
@@ -121,7 +121,11 @@ impl Decoder {
                 return list_of(py, &texts?);
             }
         }
-        match entry_of(given)? {
+        self.entry(py, entry_of(given)?)
+    }
+
+    fn entry<'py>(&self, py: Python<'py>, entry: Entry) -> PyResult<Bound<'py, PyAny>> {
+        match entry {
             Entry::Sequences(rows) => {
                 let (size, mut texts) = (rows.iter().map(Vec::len).sum(), Texts::new());
                 sized(py, size, || Ok(self.0.decode_rows(&rows, &mut texts)?))?;
@@ -165,18 +169,25 @@ fn as_array_or_list<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny
 fn entry_of(given: &Bound<'_, PyAny>) -> PyResult<Entry> {
     if given.is_instance_of::<PyString>() {
         return Ok(Entry::Text(given.extract()?));
-    }
+    } else if let Ok(list) = given.cast::<PyList>() {
+ return entry_of_list(list);
+ }
     let given = &as_array_or_list(given)?;
-    let Some(first) = given.try_iter()?.next().transpose()? else {
-        let has_rows = given.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 1);
-        return Ok(if has_rows { Entry::Sequences(Vec::new()) } else { Entry::Ids(Vec::new()) });
-    };
-    Ok(if first.is_instance_of::<PyString>() {
-        Entry::Texts(given.extract()?)
-    } else if first.extract::<f64>().is_ok() && first.len().is_err() {
-        Entry::Ids(ids_of(given)?)
-    } else {
-        Entry::Sequences(given.try_iter()?.map(|row| ids_of(&row?)).collect::<PyResult<_>>()?)
+    match given.cast::<PyUntypedArray>().map(|array| (array.ndim(), array.is_empty())) {
+        Ok((1, _)) if given.is_instance_of::<PyArray1<i64>>() => Ok(Entry::Ids(ids_of(given)?)),
+        Ok((2.., true)) if given.len()? == 0 => Ok(Entry::Sequences(Vec::new())),
+        _ => entry_of_list(&PyList::new(given.py(), given.try_iter()?.collect::<PyResult<Vec<_>>>()?)?),
+    }
+}
+
+/// The first item tells what the others must be.
+fn entry_of_list(list: &Bound<'_, PyList>) -> PyResult<Entry> {
+    Ok(match list.iter().next() {
+        Some(first) if first.is_instance_of::<PyString>() => Entry::Texts(list.extract()?),
+        Some(first) if !first.is_instance_of::<PyInt>() && first.len().is_ok() => {
+            Entry::Sequences(list.iter().map(|row| ids_of(&row)).collect::<PyResult<_>>()?)
+        }
+        _ => Entry::Ids(ids_of(list)?),
     })
 }
 
