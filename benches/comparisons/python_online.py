@@ -9,9 +9,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-import vowpalwabbit
-
 import mlkit
+import vowpalwabbit
 from harness import RUNS, generated
 from readback import report
 

@@ -77,11 +77,17 @@ impl Decoder {
         let before = self.0.unknown_ids();
         let texts = match given.cast::<PyList>() {
             Ok(list) => self.entry(list.py(), entry_of_list(list)?)?,
-            Err(_) => given.cast().map_or_else(|_| self.array_or_entry(given), |map| self.map(map))?,
+            Err(_) => {
+                given.cast().map_or_else(|_| self.array_or_entry(given), |map| self.map(map))?
+            }
         };
         if let dropped @ 1.. = self.0.unknown_ids() - before {
             let advice = "strict=True shows the first";
-            warn(given.py(), format!("dropped {dropped} ids that the tokenizer lacks; {advice}"), 2)?;
+            warn(
+                given.py(),
+                format!("dropped {dropped} ids that the tokenizer lacks; {advice}"),
+                2,
+            )?;
         }
         Ok(texts)
     }
@@ -170,13 +176,16 @@ fn entry_of(given: &Bound<'_, PyAny>) -> PyResult<Entry> {
     if given.is_instance_of::<PyString>() {
         return Ok(Entry::Text(given.extract()?));
     } else if let Ok(list) = given.cast::<PyList>() {
- return entry_of_list(list);
- }
+        return entry_of_list(list);
+    }
     let given = &as_array_or_list(given)?;
     match given.cast::<PyUntypedArray>().map(|array| (array.ndim(), array.is_empty())) {
         Ok((1, _)) if given.is_instance_of::<PyArray1<i64>>() => Ok(Entry::Ids(ids_of(given)?)),
         Ok((2.., true)) if given.len()? == 0 => Ok(Entry::Sequences(Vec::new())),
-        _ => entry_of_list(&PyList::new(given.py(), given.try_iter()?.collect::<PyResult<Vec<_>>>()?)?),
+        _ => entry_of_list(&PyList::new(
+            given.py(),
+            given.try_iter()?.collect::<PyResult<Vec<_>>>()?,
+        )?),
     }
 }
 

@@ -64,12 +64,18 @@ impl OnlineLearner {
     }
 
     /// `learn` for each example in turn. After an error, those before its `row` have been learned.
-    fn learn_many<'py>(&mut self, examples: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    fn learn_many<'py>(
+        &mut self,
+        examples: &Bound<'py, PyAny>,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         self.take_many(examples, Workspace::learn_one)
     }
 
     /// `predict` for each example in turn.
-    fn predict_many<'py>(&mut self, examples: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    fn predict_many<'py>(
+        &mut self,
+        examples: &Bound<'py, PyAny>,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         self.take_many(examples, Workspace::predict_one)
     }
 
@@ -115,17 +121,27 @@ impl OnlineLearner {
         self.0.take_warnings().lines().try_for_each(|line| warn(py, line.to_owned(), 1))
     }
 
-    fn take_one<'py>(&mut self, example: &Bound<'py, PyAny>, take: Take) -> PyResult<Bound<'py, PyAny>> {
+    fn take_one<'py>(
+        &mut self,
+        example: &Bound<'py, PyAny>,
+        take: Take,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let text = text_of(example)?;
         let answer = held(|| Ok(take(&mut self.0, &text)?))?;
         self.pass_warnings_on(example.py())?;
         to_python(example.py(), answer)
     }
 
-    fn take_many<'py>(&mut self, examples: &Bound<'py, PyAny>, take: Take) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    fn take_many<'py>(
+        &mut self,
+        examples: &Bound<'py, PyAny>,
+        take: Take,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         const AT_ONCE: usize = 1024;
         if examples.is_instance_of::<PyString>() {
-            Err(Failure::data("give a list of examples, or an open file of them, and not one string"))?;
+            Err(Failure::data(
+                "give a list of examples, or an open file of them, and not one string",
+            ))?;
         }
         let (py, mut examples, mut answers) = (examples.py(), examples.try_iter()?, Vec::new());
         loop {
@@ -154,20 +170,28 @@ fn text_of<'a>(example: &'a Bound<'_, PyAny>) -> PyResult<Cow<'a, str>> {
     if let Ok(text) = example.cast::<PyString>() {
         return text.to_cow();
     } else if example.is_instance_of::<PyDict>() {
-        return example.py().import("json")?.call_method1("dumps", (example,))?.extract().map(Cow::Owned);
+        return example
+            .py()
+            .import("json")?
+            .call_method1("dumps", (example,))?
+            .extract()
+            .map(Cow::Owned);
     }
     let lines: Vec<pyo3::pybacked::PyBackedStr> = example.extract()?;
     Ok(lines.iter().map(|line| line.trim_end_matches(['\r', '\n'])).join("\n").into())
 }
 
 fn to_python(py: Python<'_>, answer: Answer) -> PyResult<Bound<'_, PyAny>> {
-    let pairs = |actions: Vec<ActionValue>| actions.iter().map(|it| (it.action, it.value)).collect_vec();
+    let pairs =
+        |actions: Vec<ActionValue>| actions.iter().map(|it| (it.action, it.value)).collect_vec();
     match answer {
         Answer::Scalar(number) | Answer::Prob(number) => number.into_bound_py_any(py),
         Answer::Scalars(each) | Answer::MulticlassProbs(each) => each.into_bound_py_any(py),
         Answer::ActionScores(each) | Answer::ActionProbs(each) => pairs(each).into_bound_py_any(py),
         Answer::Multiclass(class) => class.into_bound_py_any(py),
         Answer::Multilabels(classes) => classes.into_bound_py_any(py),
-        Answer::DecisionProbs(slots) => slots.into_iter().map(pairs).collect_vec().into_bound_py_any(py),
+        Answer::DecisionProbs(slots) => {
+            slots.into_iter().map(pairs).collect_vec().into_bound_py_any(py)
+        }
     }
 }

@@ -1,10 +1,9 @@
 import pickle
 import random
 
+import mlkit
 import pytest
 import vowpalwabbit
-
-import mlkit
 
 
 def lines(label):

@@ -48,6 +48,8 @@ pub enum Error {
          before the first `|`, or give -t to only predict"
     )]
     NoLabels { examples: u64 },
+    #[error("the text holds {examples} examples, and must hold one")]
+    NotOne { examples: usize },
 
     /// A model of Vowpal Wabbit's cannot be used.
     #[error("{}: {problem}", path.display())]

@@ -93,6 +93,17 @@ impl Workspace {
         Self { parser: self.parser.with_format(format), ..self }
     }
 
+    /// The same, where [`learn`](Self::learn) only predicts unless it `learns`, as under `-t`.
+    #[must_use]
+    pub fn with_learning(self, learns: bool) -> Self {
+        Self { learns, ..self }
+    }
+
+    /// Whether [`learn`](Self::learn) does. A saved model does not hold this.
+    pub fn learns(&self) -> bool {
+        self.learns
+    }
+
     /// The format of the examples. A saved model does not hold it.
     pub fn format(&self) -> Format {
         self.parser.format
@@ -117,27 +128,60 @@ impl Workspace {
         self.take(text.as_ref(), Role::Test)
     }
 
+    /// As [`learn`](Self::learn), for text that must hold exactly one example.
+    ///
+    /// # Errors
+    ///
+    /// Also if it holds none or several, in which case nothing is learned.
+    pub fn learn_one(&mut self, text: &str) -> Result<Answer> {
+        self.take_one(text, Role::new(self.learns, false))
+    }
+
+    /// As [`predict`](Self::predict), for text that must hold exactly one example.
+    ///
+    /// # Errors
+    ///
+    /// As for [`learn_one`](Self::learn_one).
+    pub fn predict_one(&mut self, text: &str) -> Result<Answer> {
+        self.take_one(text, Role::Test)
+    }
+
     fn take(&mut self, text: &[u8], role: Role) -> Result<Vec<Answer>> {
+        self.parse(text)?;
+        self.answers(role).collect()
+    }
+
+    fn take_one(&mut self, text: &str, role: Role) -> Result<Answer> {
+        let examples = self.parse(text.as_bytes())?;
+        let answer = self.answers(role).take(usize::from(examples == 1)).next();
+        answer.unwrap_or(Err(Error::NotOne { examples }))
+    }
+
+    /// Gives the number of examples.
+    fn parse(&mut self, text: &[u8]) -> Result<usize> {
         Error::unless(
             u32::try_from(text.len()).is_ok(),
             "the text is over 4 GiB; give it in parts",
         )?;
         self.parser.parse(text, &mut self.batch);
-        let (stretch, log) =
-            (Stretch::whole(&self.batch, Path::new(ORIGIN)), &mut Log(&mut self.warnings));
+        let stretch = Stretch::whole(&self.batch, Path::new(ORIGIN));
         for notice in &self.batch.notices {
             if let NoticeKind::Bad(fault) = &notice.kind {
                 return Err(stretch.error(notice.line, fault.clone()));
             }
         }
-        let examples =
-            self.batch.examples.iter().zip(&self.batch.places).map(|(example, &place)| {
-                self.engine
-                    .take(&example, role, false, log)
-                    .map_err(|refusal| stretch.refusal(place, refusal))?;
-                Ok(self.engine.answer())
-            });
-        examples.collect()
+        Ok(self.batch.examples.len())
+    }
+
+    /// Takes the examples that were parsed, as their answers are asked for.
+    fn answers(&mut self, role: Role) -> impl Iterator<Item = Result<Answer>> {
+        let Self { batch, engine, warnings, .. } = self;
+        let stretch = Stretch::whole(batch, Path::new(ORIGIN));
+        batch.examples.iter().zip(&batch.places).map(move |(example, &place)| {
+            let taken = engine.take(&example, role, false, &mut Log(warnings));
+            taken.map_err(|refusal| stretch.refusal(place, refusal))?;
+            Ok(engine.answer())
+        })
     }
 
     /// Tells the model that a pass over the data has ended.
