@@ -4,7 +4,7 @@ use mlkit_collate::{self as collate, CollateOptions, Item, PairCollator};
 
 use crate::deal::Hand;
 use crate::rows::Rows;
-use crate::{Arrays, Batch, Error, Format, Result, Settings, Tag};
+use crate::{Arrays, Batch, Error, Format, Result, SequenceInput, Settings, Tag};
 
 /// Builds the batch of `hand`, in the memory of `used` if there is one.
 pub(crate) fn collate(hand: &Hand, settings: &Settings, used: Option<Arrays>) -> Result<Batch> {
@@ -13,11 +13,40 @@ pub(crate) fn collate(hand: &Hand, settings: &Settings, used: Option<Arrays>) ->
         Some(packed) => hand.rows.iter().map(|&row| packed.at(row)).collect(),
         None => vec![&hand.rows],
     };
+    build(rows, &packed, settings, used)
+}
+
+impl Settings {
+    /// Makes one batch of all of `input`, for a loop that chooses the samples by itself. Only the
+    /// format and the tags apply.
+    ///
+    /// # Errors
+    ///
+    /// If the format takes no target or has no place for a tag, or its collator refuses a sample.
+    #[doc(alias = "collate_fn")]
+    pub fn collate(&self, input: SequenceInput) -> Result<Batch> {
+        self.check_sides(input.target.is_some())?;
+        let rows = input.rows(self)?;
+        if let Format::Packed(packer) = self.format {
+            let plan = packer.plan(&rows.source, None)?;
+            return build(&rows, &plan.iter().collect::<Vec<_>>(), self, None);
+        }
+        build(&rows, &[&Vec::from_iter(0..rows.source.len())], self, None)
+    }
+}
+
+/// `packed` has the rows of each packed row, or else all rows as one.
+fn build(
+    rows: &Rows,
+    packed: &[&[usize]],
+    settings: &Settings,
+    used: Option<Arrays>,
+) -> Result<Batch> {
     let mut order = packed.concat();
     rows.warm(&order);
     let items: Vec<_> = order.iter().map(|&row| rows.item(row)).collect();
     let mut arrays =
-        arrays(rows, &items, &packed, settings, used).map_err(|error| blame(rows, error))?;
+        arrays(rows, &items, packed, settings, used).map_err(|error| blame(rows, error))?;
 
     if let Arrays::Fairseq(sorted) = &arrays {
         order = sorted.id.iter().map(|&row| row as usize).collect();

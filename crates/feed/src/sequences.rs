@@ -31,12 +31,15 @@ impl SequenceInput {
         Self { target: Some(target.into()), ..self }
     }
 
-    pub(crate) fn fitted(self, settings: &Settings) -> Result<(Rows, Tally)> {
+    pub(crate) fn rows(self, settings: &Settings) -> Result<Rows> {
         let has_field = settings.tags().iter().any(|tag| matches!(tag, Some(Tag::Field { .. })));
         require(!has_field, "only samples of shards have a field to name their language")?;
         self.target.iter().try_for_each(|target| self.source.ensure_aligned(target))?;
+        Ok(Rows { source: self.source, target: self.target, labels: Vec::new() })
+    }
 
-        let rows = Rows { source: self.source, target: self.target, labels: Vec::new() };
+    pub(crate) fn fitted(self, settings: &Settings) -> Result<(Rows, Tally)> {
+        let rows = self.rows(settings)?;
         let (longest, samples) = (settings.longest(), rows.source.len() as u64);
         let too_long = rows.sizes().filter(|size| size.longer() > longest).count() as u64;
         let is_planned_around =

@@ -135,12 +135,16 @@ impl Settings {
             "the limits leave no room for one row; raise the limit on tokens or on length",
         )?;
         require(
-            !(has_target && matches!(self.format, Format::Causal(_) | Format::Packed(_))),
-            "causal and packed batches take no target",
-        )?;
-        require(
             !(has_target && self.too_long == TooLong::Split),
             "a pair cannot be split; skip or cut what is too long",
+        )?;
+        self.check_sides(has_target)
+    }
+
+    pub(crate) fn check_sides(&self, has_target: bool) -> Result<()> {
+        require(
+            !(has_target && matches!(self.format, Format::Causal(_) | Format::Packed(_))),
+            "causal and packed batches take no target",
         )?;
         require(
             self.tags() == [None, None] || matches!(self.format, Format::Fairseq(_)),

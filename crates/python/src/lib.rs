@@ -3,8 +3,10 @@
 mod calls;
 mod decode;
 mod error;
+mod feed;
 mod online;
 mod score;
+mod stream;
 mod train;
 
 use std::ffi::OsString;
@@ -26,5 +28,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<online::OnlineLearner>()?;
     module.add_class::<score::Scorer>()?;
     module.add_class::<score::Score>()?;
+    feed::register(module)?;
+    stream::register(module)?;
     train::register(module)
 }

@@ -224,7 +224,9 @@ impl Diagnosis {
             | EmptyTarget { sample }
             | WrongToken { sample, .. }
             | TooLong { sample, .. }
-            | OutsideVocabulary { sample, .. } => self.place.sample = Some(sample.to_string()),
+            | OutsideVocabulary { sample, .. } => {
+                self.place.sample.get_or_insert_with(|| sample.to_string());
+            }
             Indexed { path, .. } | Tokenizer { path, .. } => self.in_file(path, None),
             Line { path, line, .. } | Encode { path, line, .. } => self.in_file(path, *line as u64),
             Setting { .. } | ForeignPosition => self.class = Class::Setting,
@@ -239,6 +241,7 @@ impl Diagnosis {
             Field { sample, .. } | Encode { sample, .. } | TooLong { sample, .. } => {
                 self.place.sample = Some(sample.clone());
             }
+            InSample { key, .. } => self.place.sample = Some(key.clone()),
             Settings(_) | State(_) => self.class = Class::Setting,
             Stream(error) => self.stream(error),
             Collate(error) => self.collate(error),

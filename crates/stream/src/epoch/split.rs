@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
@@ -29,7 +29,8 @@ impl Default for Split {
 }
 
 /// What happens when the samples of an epoch do not divide evenly between the ranks.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all(deserialize = "snake_case"))]
 pub enum Tail {
     /// A rank that is one short also takes the sample after its own, so none is lost.
     #[default]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::format_compact;
 use foldhash::HashSet;
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::tar_reader::TarReader;
@@ -21,7 +21,8 @@ const ENDED: u64 = u64::MAX;
 pub(crate) type Offsets = SmallVec<[u64; 2]>;
 
 /// What to do with a sample that some data key's folder lacks.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all(deserialize = "snake_case"))]
 pub enum Missing {
     /// Stop with [`Error::KeyMismatch`].
     #[default]

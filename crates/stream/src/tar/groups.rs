@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use compact_str::CompactString;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::Placed;
+use super::seen::Seen;
 use crate::{Damage, Field, Origin, Sample};
 
 /// Past this many fields, a set is quicker than a search.
@@ -28,9 +29,9 @@ pub(super) struct Groups {
     many_names: HashSet<CompactString>,
     usual_fields: usize,
     archive: u64,
-    /// The hash of each key of this archive, with that of the name of its first field.
-    keys: HashMap<[u64; 2], u64>,
-    earlier_keys: HashMap<[u64; 2], u64>,
+    /// The keys of this archive, each with the hash of the name of its first field.
+    keys: Seen,
+    earlier_keys: Seen,
     pub(super) allows_repeats: bool,
 }
 
@@ -42,8 +43,8 @@ impl Groups {
             many_names: HashSet::default(),
             usual_fields: 0,
             archive: 0,
-            keys: HashMap::default(),
-            earlier_keys: HashMap::default(),
+            keys: Seen::default(),
+            earlier_keys: Seen::default(),
             allows_repeats: false,
         }
     }
@@ -101,8 +102,8 @@ impl Groups {
             self.earlier_keys = mem::take(&mut self.keys);
         }
         let (hash, field) = (key_hash(key), xxh3_64(field.as_bytes()));
-        let is_repeat = self.keys.insert(hash, field).is_some()
-            || self.earlier_keys.get(&hash).is_some_and(|&earlier| earlier != field);
+        let is_repeat = !self.keys.insert(key, hash, field)
+            || self.earlier_keys.get(hash).is_some_and(|earlier| earlier != field);
         if is_repeat && !self.allows_repeats {
             return Err(Damage::Unsorted(String::from_utf8_lossy(key).into_owned()));
         }

@@ -7,6 +7,7 @@ mod groups;
 mod headers;
 mod members;
 mod names;
+mod seen;
 
 pub(crate) use decoder::Placed;
 pub use decoder::{Decoded, Decoder};

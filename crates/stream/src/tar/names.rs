@@ -1,10 +1,11 @@
 //! Splits a member's path into a key and a field.
 
 use compact_str::CompactString;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Which dot of a member's base name ends the key.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all(deserialize = "snake_case"))]
 pub enum KeyRule {
     /// `a.seg.png` is the field `seg.png` of `a`. This is the format's rule.
     #[default]

@@ -1,0 +1,159 @@
+"""Samples of token ids into padded arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from mlkit import _native
+from mlkit.errors import DataError, SettingError
+
+Side: TypeAlias = Literal["left", "right"]
+Tensors: TypeAlias = Literal["pt", "np"]
+Tag: TypeAlias = int | tuple[str, Mapping[str, int]]
+"""An id; or, for shards, the field that names a sample's language and the id of each language."""
+
+
+class Collator:
+    """The arrays of a batch, for `TokenBatches` or as a `DataLoader`'s `collate_fn`.
+
+    Called, it takes a list of samples. Each is a sequence of ids; a tuple of a source and a target;
+    or a mapping with `input_ids` and perhaps `labels`, or with `source` and perhaps `target` and
+    `id`. It gives tensors, or arrays with `return_tensors="np"`.
+    """
+
+    def __init__(self, settings: dict[str, Any], return_tensors: Tensors) -> None:
+        if return_tensors not in ("pt", "np"):
+            raise SettingError(f'return_tensors is "pt" or "np", not {return_tensors!r}')
+        self._settings, self._return_tensors = settings, return_tensors
+        self._native = _native.Collator({**settings, "limits": {}})
+
+    def __getstate__(self) -> tuple[dict[str, Any], Tensors]:
+        return self._settings, self._return_tensors
+
+    def __setstate__(self, state: tuple[dict[str, Any], Tensors]) -> None:
+        Collator.__init__(self, *state)
+
+    def __call__(self, samples: Sequence[Any]) -> dict[str, Any]:
+        convert = None
+        if self._return_tensors == "pt":
+            import torch
+
+            convert = torch.from_numpy
+        first = samples[0] if len(samples) else None
+        batch = self._native.collate(*self._sides(samples, first), convert)
+        if "id" in batch and isinstance(first, Mapping) and "id" in first:
+            ids = np.array([samples[row]["id"] for row in batch["id"].tolist()], np.int64)
+            batch["id"] = convert(ids) if convert else ids
+        return batch
+
+    def _sides(self, samples: Sequence[Any], first: Any) -> tuple[Any, Any]:
+        if isinstance(first, tuple) and len(first) == 2 and np.ndim(first[0]):
+            return [source for source, _ in samples], [target for _, target in samples]
+        if not isinstance(first, Mapping):
+            return samples, None
+        source, target = ("source", "target") if "source" in first else ("input_ids", "labels")
+        if source not in first:
+            raise DataError(f"a sample needs `input_ids` or `source`, and has {list(first)}")
+        if "attention_mask" in first and any(0 in it["attention_mask"] for it in samples):
+            raise DataError("the samples are padded already; tokenise them without padding")
+        targets = [sample.get(target) for sample in samples]
+        has_targets = any(it is not None for it in targets)
+        return [sample[source] for sample in samples], targets if has_targets else None
+
+
+class PairCollator(Collator):
+    """fairseq's batch: `id`, `nsentences`, `ntokens`, `net_input` and `target`, longest row first.
+
+    Args:
+        input_feeding: Whether `net_input` has `prev_output_tokens`.
+        source_tag: Replaces the eos of each source.
+        target_tag: Replaces the decoder's first token.
+    """
+
+    def __init__(
+        self,
+        pad: int = 1,
+        eos: int = 2,
+        *,
+        source_padding: Side = "left",
+        target_padding: Side = "right",
+        pad_to_multiple: int = 1,
+        input_feeding: bool = True,
+        source_tag: Tag | None = None,
+        target_tag: Tag | None = None,
+        src_lang_id: int | None = None,
+        tgt_lang_id: int | None = None,
+        return_tensors: Tensors = "pt",
+    ) -> None:
+        collator = {
+            "pad": pad,
+            "eos": eos,
+            "source_padding": source_padding,
+            "target_padding": target_padding,
+            "pad_to_multiple": pad_to_multiple,
+            "input_feeding": input_feeding,
+            "src_lang_id": src_lang_id,
+            "tgt_lang_id": tgt_lang_id,
+        }
+        tags = {"source_tag": _tag(source_tag), "target_tag": _tag(target_tag)}
+        super().__init__({"format": {"fairseq": collator}, **tags}, return_tensors)
+
+
+class Seq2SeqCollator(Collator):
+    """`input_ids`, `attention_mask`, `labels` and `decoder_input_ids`, for T5, BART and the like.
+
+    Args:
+        pad: The model's `pad_token_id`.
+        decoder_start: Its `decoder_start_token_id`.
+        padding: The side on which sources are padded.
+        pad_to_length: The least width of the sources, and of the targets.
+    """
+
+    def __init__(
+        self,
+        pad: int,
+        decoder_start: int,
+        *,
+        padding: Side = "right",
+        pad_to_multiple: int = 1,
+        pad_to_length: tuple[int, int] = (0, 0),
+        return_tensors: Tensors = "pt",
+    ) -> None:
+        source = _layout(padding, pad_to_multiple, pad_to_length[0])
+        target = _layout("right", pad_to_multiple, pad_to_length[1])
+        collator = {"pad": pad, "decoder_start": decoder_start, "source": source, "target": target}
+        super().__init__({"format": {"seq2seq": collator}}, return_tensors)
+
+
+class CausalCollator(Collator):
+    """`input_ids`, `attention_mask` and `labels`, for GPT-2 and the like. The eos may be `pad`."""
+
+    def __init__(
+        self,
+        pad: int,
+        *,
+        padding: Side = "right",
+        pad_to_multiple: int = 1,
+        pad_to_length: int = 0,
+        return_tensors: Tensors = "pt",
+    ) -> None:
+        collator = {"pad": pad, "layout": _layout(padding, pad_to_multiple, pad_to_length)}
+        super().__init__({"format": {"causal": collator}}, return_tensors)
+
+
+class Packer(Collator):
+    """Whole sequences in rows of `width`: `input_ids`, `labels`, `position_ids`, `boundaries`."""
+
+    def __init__(self, width: int, pad: int, *, return_tensors: Tensors = "pt") -> None:
+        super().__init__({"format": {"packed": {"width": width, "pad": pad}}}, return_tensors)
+
+
+def _layout(padding: Side, multiple: int, length: int) -> dict[str, Any]:
+    return {"padding": padding, "pad_to_multiple": multiple, "pad_to_length": length}
+
+
+def _tag(tag: Tag | None) -> Any:
+    return {"field": tag[0], "ids": dict(tag[1])} if isinstance(tag, tuple) else tag
