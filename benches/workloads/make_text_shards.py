@@ -1,22 +1,15 @@
-"""The texts of a fastText file as JSON Lines for `mlkit shards write`, a few to a sample."""
+"""Write 200,000 seeded samples of text, JSON and a class: `make_text_shards.py OUT`."""
 
-from __future__ import annotations
+import random
+import string
+import sys
 
-import argparse
-import json
-from collections import defaultdict
-from pathlib import Path
+import mlkit
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("out", type=Path)
-parser.add_argument("lines", type=Path)
-parser.add_argument("joined", type=int, help="how many lines of one label make a sample")
-args = parser.parse_args()
-
-waiting: dict[str, list[str]] = defaultdict(list)
-with args.lines.open() as lines, args.out.open("w") as out:
-    for line in lines:
-        label, _, text = line.partition(" ")
-        waiting[label].append(text)
-        if len(waiting[label]) == args.joined:
-            print(json.dumps({"txt": "".join(waiting.pop(label))}, ensure_ascii=False), file=out)
+rng = random.Random(0)
+words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(5000)]
+with mlkit.ShardWriter(f"{sys.argv[1]}/%06d.tar", max_count=25_000) as writer:
+    for number in range(200_000):
+        text = " ".join(rng.choices(words, k=rng.randint(20, 70)))
+        facts = {"id": number, "score": rng.random(), "tags": rng.choices(words, k=3)}
+        writer.write({"txt": text, "json": facts, "cls": number % 1000})

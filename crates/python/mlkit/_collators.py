@@ -57,7 +57,7 @@ class Collator:
         source, target = ("source", "target") if "source" in first else ("input_ids", "labels")
         if source not in first:
             raise DataError(f"a sample needs `input_ids` or `source`, and has {list(first)}")
-        if "attention_mask" in first and any(0 in it["attention_mask"] for it in samples):
+        if "attention_mask" in first and any(0 in it.get("attention_mask", ()) for it in samples):
             raise DataError("the samples are padded already; tokenise them without padding")
         targets = [sample.get(target) for sample in samples]
         has_targets = any(it is not None for it in targets)

@@ -17,11 +17,19 @@ use crate::stream::{Dataset, Dictionaries, Steps, sample_of, stepped};
 type Encoder = Arc<dyn Encode + Send + Sync>;
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 enum Vocabulary {
-    Named { name: PathBuf },
-    Json { json: String },
-    Words { dictionary: PathBuf },
+    Named {
+        #[pyo3(item)]
+        name: PathBuf,
+    },
+    Json {
+        #[pyo3(item)]
+        json: String,
+    },
+    Words {
+        #[pyo3(item)]
+        dictionary: PathBuf,
+    },
 }
 
 impl Vocabulary {
