@@ -14,12 +14,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import mlkit
 import numpy as np
 import webdataset
 from tokenizers import Tokenizer, models
 from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerFast
-
-import mlkit
 
 folder, rng, files = Path(sys.argv[1]), random.Random(0), count()
 

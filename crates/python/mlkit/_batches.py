@@ -81,7 +81,9 @@ class TokenBatches(Epochs[dict[str, Any]]):
         if self._shards and not self._shards._gives_samples:
             raise SettingError("token batches take samples; leave out to_tuple and batch")
         self._rank = self._rank or (self._shards._rank if self._shards else None)
-        self._sides = [list(it) if isinstance(it, Iterator) else it for it in (source, target)]
+        self._sides: list[Any] = [
+            list(side) if isinstance(side, Iterator) else side for side in (source, target)
+        ]
         self._vocabulary = _vocabulary(tokenizer, dictionary)
         rest: dict[str, Any] = dict(options)
         limits = _taken(rest, "max_tokens", "max_sentences", "multiple")

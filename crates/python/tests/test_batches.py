@@ -5,7 +5,6 @@ from itertools import islice
 
 import numpy as np
 import pytest
-
 from mlkit import (
     CausalCollator,
     DataError,

@@ -7,10 +7,9 @@ import sys
 import tarfile
 from itertools import islice
 
+import mlkit
 import numpy as np
 import pytest
-
-import mlkit
 from mlkit import DataError, SettingError, Shards, ShardWriter
 
 COUNT = 700

@@ -27,6 +27,10 @@ pub(super) fn check(workspace: &Workspace) -> Result<()> {
 
     let (python, site) =
         (python::interpreter(workspace)?, python::install(workspace, &wheel, scratch.path())?);
+    let with_torch = conda::python_with_torch(sh)?;
+    cmd!(sh, "{with_torch} -m pytest --quiet -p no:cacheprovider crates/python/tests/pytorch")
+        .env("PYTHONPATH", &site)
+        .run()?;
     let _java = sh.push_env("JAVA_HOME", conda::java(sh)?);
     let tests = cmd!(sh, "{python} -m pytest --quiet -p no:cacheprovider crates/python");
     Ok(tests.env("PYTHONPATH", site).env("MLKIT_CORPUS", workspace.corpus("")?).run()?)

@@ -2,7 +2,6 @@ import json
 from itertools import islice
 
 import pytest
-
 from mlkit import CausalCollator, SettingError, Shards, ShardWriter, TokenBatches
 
 torch = pytest.importorskip("torch")

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-
 from mlkit import ShardWriter
 
 pytest.importorskip("torch")

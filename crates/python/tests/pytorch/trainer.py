@@ -6,9 +6,8 @@ import sys
 import time
 from pathlib import Path
 
-import torch
-
 import mlkit
+import torch
 from mlkit.torch import DataLoader
 
 shards, out, run = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
