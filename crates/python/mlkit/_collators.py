@@ -128,7 +128,15 @@ class Seq2SeqCollator(Collator):
         super().__init__({"format": {"seq2seq": collator}}, return_tensors)
 
 
-class CausalCollator(Collator):
+class _OneSided(Collator):
+    def _sides(self, samples: Sequence[Any], first: Any) -> tuple[Any, Any]:
+        sources, targets = super()._sides(samples, first)
+        if targets and not all(map(np.array_equal, sources, targets)):
+            raise DataError("this collator makes the labels; give none, or a copy of the ids")
+        return sources, None
+
+
+class CausalCollator(_OneSided):
     """`input_ids`, `attention_mask` and `labels`, for GPT-2 and the like. The eos may be `pad`."""
 
     def __init__(
@@ -144,7 +152,7 @@ class CausalCollator(Collator):
         super().__init__({"format": {"causal": collator}}, return_tensors)
 
 
-class Packer(Collator):
+class Packer(_OneSided):
     """Whole sequences in rows of `width`: `input_ids`, `labels`, `position_ids`, `boundaries`."""
 
     def __init__(self, width: int, pad: int, *, return_tensors: Tensors = "pt") -> None:

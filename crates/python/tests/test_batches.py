@@ -183,7 +183,7 @@ def test_wrong_settings_are_refused_at_once(options):
         ),
         (
             Packer(4, 0, return_tensors="np"),
-            [[7], (5, 6)],
+            [{"input_ids": ids, "labels": list(ids)} for ids in [[7], (5, 6)]],
             {
                 "input_ids": [[5, 6, 7, 0]],
                 "labels": [[-100, 6, -100, -100]],
@@ -207,10 +207,14 @@ def test_collators(collator, samples, expected):
         [[1], np.array([2**40])],
         [[1], np.ones((2, 2), np.int64)],
         [{"text": "a"}],
+        [{"input_ids": [1, 2], "labels": [-100, 2]}],
         [{"input_ids": [1, 0], "attention_mask": [1, 0]}],
         [{"input_ids": [1], "labels": [1]}, {"input_ids": [1]}],
     ],
 )
-def test_a_collator_refuses_what_is_not_plain_ids(samples):
+@pytest.mark.parametrize(
+    "collator", [Seq2SeqCollator(0, 0, return_tensors="np"), CausalCollator(0, return_tensors="np")]
+)
+def test_a_collator_refuses_what_is_not_plain_ids(collator, samples):
     with pytest.raises(DataError):
-        Seq2SeqCollator(0, 0, return_tensors="np")(samples)
+        collator(samples)
