@@ -163,7 +163,7 @@ impl Index {
             id.and_then(|id| u32::try_from(id).ok())
                 .ok_or_else(|| format!("the number at byte {} is no token id", position * bytes))
         });
-        ids.collect::<Result<_, _>>().map(Store::Memory)
+        ids.collect::<Result<_, _>>().map(Store::Wide)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Many token sequences in one flat store.
 
 use std::hint::black_box;
+use std::mem;
 
 use memmap2::Mmap;
 
@@ -26,7 +27,8 @@ pub struct Sequences {
 
 #[derive(Debug)]
 pub(crate) enum Store {
-    Memory(Vec<u32>),
+    Narrow(Vec<u16>),
+    Wide(Vec<u32>),
     MappedNarrow(Mmap),
     MappedWide(Mmap),
 }
@@ -110,7 +112,8 @@ impl Sequences {
     #[inline(always)]
     fn ids(&self) -> Ids<'_> {
         match &self.store {
-            Store::Memory(ids) => Ids::Wide(ids),
+            Store::Narrow(ids) => Ids::Narrow(ids),
+            Store::Wide(ids) => Ids::Wide(ids),
             Store::MappedNarrow(bytes) => Ids::Narrow(bytemuck::cast_slice(bytes)),
             Store::MappedWide(bytes) => Ids::Wide(bytemuck::cast_slice(bytes)),
         }
@@ -131,16 +134,18 @@ impl<T: AsRef<[u32]>> FromIterator<T> for Sequences {
     }
 }
 
-/// Gathers [`Sequences`] in memory.
+/// Gathers [`Sequences`] in memory, in two bytes an id until one needs four.
 #[derive(Clone, Debug)]
 pub struct SequencesBuilder {
-    ids: Vec<u32>,
+    /// At most one of the two has ids.
+    narrow: Vec<u16>,
+    wide: Vec<u32>,
     bounds: Vec<usize>,
 }
 
 impl Default for SequencesBuilder {
     fn default() -> Self {
-        Self { ids: Vec::new(), bounds: vec![0] }
+        Self { narrow: Vec::new(), wide: Vec::new(), bounds: vec![0] }
     }
 }
 
@@ -148,23 +153,43 @@ impl SequencesBuilder {
     /// Adds a sequence at the end.
     #[inline]
     pub fn push(&mut self, ids: &[u32]) {
-        self.ids.extend_from_slice(ids);
-        self.bounds.push(self.ids.len());
+        if self.wide.is_empty() && ids.iter().fold(0, |all, id| all | id) <= u16::MAX.into() {
+            self.narrow.extend(ids.iter().map(|&id| id as u16));
+        } else {
+            self.widened().extend_from_slice(ids);
+        }
+        self.bounds.push(self.num_tokens());
     }
 
     /// Adds all the sequences of `other` at the end.
     pub fn append(&mut self, other: &Self) {
-        self.bounds.extend(other.bounds[1..].iter().map(|end| self.ids.len() + end));
-        self.ids.extend_from_slice(&other.ids);
+        let start = self.num_tokens();
+        self.bounds.extend(other.bounds[1..].iter().map(|end| start + end));
+        if self.wide.is_empty() && other.wide.is_empty() {
+            self.narrow.extend_from_slice(&other.narrow);
+        } else {
+            self.widened().extend(other.narrow.iter().copied().map(u32::from));
+            self.wide.extend_from_slice(&other.wide);
+        }
+    }
+
+    #[inline]
+    fn widened(&mut self) -> &mut Vec<u32> {
+        if self.wide.is_empty() {
+            self.wide.extend(mem::take(&mut self.narrow).into_iter().map(u32::from));
+        }
+        &mut self.wide
     }
 
     /// The number of tokens so far.
     pub fn num_tokens(&self) -> usize {
-        self.ids.len()
+        self.narrow.len() + self.wide.len()
     }
 
     /// The sequences.
     pub fn build(self) -> Sequences {
-        Sequences { origin: None, store: Store::Memory(self.ids), bounds: self.bounds }
+        let Self { narrow, wide, bounds } = self;
+        let store = if wide.is_empty() { Store::Narrow(narrow) } else { Store::Wide(wide) };
+        Sequences { origin: None, store, bounds }
     }
 }

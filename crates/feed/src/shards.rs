@@ -21,6 +21,8 @@ use crate::{Result, Settings, Tally};
 /// About the most that a worker takes at a time.
 const BLOCK_SAMPLES: usize = 512;
 const BLOCK_BYTES: u64 = 256 << 10;
+/// A tar aligns its payloads, so more than a few would push each other out of the cache.
+const WARM_SAMPLES: usize = 32;
 
 type Step = dyn Fn(Sample) -> stream::Result<Option<Sample>> + Send + Sync;
 
@@ -128,18 +130,25 @@ impl ShardInput {
         let mut sides = vec![Vec::new(); fields.len()];
         let mut rows = RowsBuilder::new(fields.len(), settings);
         rows.tally.samples = samples.len() as u64;
-        warm(&samples);
-        for (id, sample) in (end.tally.samples as usize - samples.len()..).zip(samples) {
-            let Some(sample) = self.stepped(sample)? else {
+        let first = end.tally.samples as usize - samples.len();
+        // They are freed together at the end, while this core holds their shared counters.
+        let samples = samples.into_iter().map(|sample| self.stepped(sample));
+        let samples = samples.collect::<stream::Result<Vec<_>>>()?;
+        for (at, sample) in samples.iter().enumerate() {
+            if at % WARM_SAMPLES == 0 {
+                warm(samples[at..].iter().take(WARM_SAMPLES).flatten());
+            }
+            let Some(sample) = sample else {
                 rows.tally.filtered += 1;
                 continue;
             };
             for (field, ids) in fields.iter().zip(&mut sides) {
-                field.read_ids(&sample, self.tokenizer.as_deref(), ids)?;
+                field.read_ids(sample, self.tokenizer.as_deref(), ids)?;
             }
             let [source, target] =
-                settings.tags().map(|tag| tag.map_or(Ok(0), |tag| tag.of(&sample)));
-            let label = Label { id, key: sample.key().clone(), tags: [source?, target?] };
+                settings.tags().map(|tag| tag.map_or(Ok(0), |tag| tag.of(sample)));
+            let label =
+                Label { id: first + at, key: sample.key().clone(), tags: [source?, target?] };
             rows.push(&mut sides, label, || sample.place())?;
         }
         Ok(rows)
@@ -158,10 +167,14 @@ impl fmt::Debug for ShardInput {
 }
 
 /// Another thread read the payloads. In a loop as tight as this, the waits for them overlap.
-fn warm(samples: &[Sample]) {
-    let fields = samples.iter().flat_map(Sample::fields);
-    let places = fields.flat_map(|field| [0, 64, 128, 192].map(|at| field.data().get(at)));
-    black_box(places.flatten().fold(0, |all, byte| all | byte));
+fn warm<'a>(samples: impl Iterator<Item = &'a Sample>) {
+    let mut all = 0;
+    for data in samples.flat_map(Sample::fields).map(stream::Field::data) {
+        // With no branch on the length, no wrong guess holds the loads up.
+        let last = data.len().saturating_sub(1);
+        (0..6).for_each(|line| all |= data.get(last.min(64 * line)).unwrap_or(&0));
+    }
+    black_box(all);
 }
 
 /// The stream after a block.

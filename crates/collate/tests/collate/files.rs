@@ -20,6 +20,21 @@ fn indexed_files_read_back(#[case] want: Vec<Vec<u32>>, #[case] vocabulary: usiz
     assert_eq!(ids(&Sequences::open(&prefix).unwrap()), want);
 }
 
+#[rstest]
+fn ids_of_any_width_can_be_gathered_in_any_order(
+    #[values(0, 65_535, 65_536)] first: u32,
+    #[values(7, u32::MAX)] second: u32,
+    #[values(9, 70_000)] third: u32,
+) {
+    let want = [vec![1, first], vec![], vec![second], vec![third, 2], vec![3]];
+    let [mut all, mut more] = <[SequencesBuilder; 2]>::default();
+    want[..3].iter().for_each(|ids| all.push(ids));
+    more.push(&want[3]);
+    all.append(&more);
+    all.push(&want[4]);
+    assert_eq!(ids(&all.build()), want);
+}
+
 #[test]
 fn legacy_ids_count_from_one() {
     let folder = tempdir().unwrap();

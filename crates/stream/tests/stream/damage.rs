@@ -46,6 +46,8 @@ fn a_cut_at_any_byte_is_an_error_and_gives_no_partial_sample(#[case] bytes: Vec<
 #[case::web_page("<html>".repeat(200).into(), Damage::BadHeader(String::new()), 0, None)]
 #[case::twice(tar(&["a.JPG", "a.jpg"]), Damage::DuplicateField(String::new()), 1024, Some("a.jpg"))]
 #[case::unsorted(tar(&["a.jpg", "b.jpg", "a.txt"]), Damage::Unsorted(String::new()), 2048, Some("a.txt"))]
+#[case::unsorted_later(tar(&["b.jpg", "a.jpg", "c.jpg", "d.jpg", "c.txt"]), Damage::Unsorted(String::new()), 4096, Some("c.txt"))]
+#[case::greatest_again(tar(&["b.jpg", "a.jpg", "b.txt"]), Damage::Unsorted(String::new()), 2048, Some("b.txt"))]
 #[case::joined_by_field([tar(&["a.jpg", "b.jpg"]), tar(&["a.txt"])].concat(), Damage::Unsorted(String::new()), 3072, Some("a.txt"))]
 #[case::link_outside(tar(&["a.cls->../a.cls"]), Damage::UnresolvedLink(String::new()), 0, Some("a.cls"))]
 #[case::link_circle(tar(&["a.cls->b.cls", "b.cls->a.cls"]), Damage::UnresolvedLink(String::new()), 0, Some("a.cls"))]
