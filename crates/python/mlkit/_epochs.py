@@ -78,6 +78,9 @@ class Epochs(Generic[Item]):
             raise SettingError(f"there is no epoch {epoch}; count from 0")
         self._forget_passes()
         self._epoch, self._changes = epoch, self._changes + 1
+        if self._board and worker():
+            # This holds until the worker's parent next sets the epoch.
+            self._changes = self._board.notice[1]
         self._post()
 
     def state_dict(self) -> dict[str, Any]:
@@ -164,7 +167,7 @@ class Epochs(Generic[Item]):
         if not self._board:
             return None
         epoch, changes, loads = self._board.notice
-        if changes > self._changes:
+        if changes != self._changes:
             self._epoch, self._changes = epoch, changes
         if self._board.passes[number]:
             self._saved = None

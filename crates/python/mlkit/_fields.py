@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from io import BytesIO
 from typing import Any, Literal, TypeAlias
@@ -42,40 +42,55 @@ def _header(data: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     return (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
 
 
+_scan = json.JSONDecoder().raw_decode
+
+
+def _json(data: bytes) -> Any:
+    """`json.loads` takes twice as long over a small field."""
+    text = data.decode().strip("\ufeff \t\r\n")
+    value, end = _scan(text)
+    if end < len(text):
+        raise json.JSONDecodeError("Extra data", text, end)
+    return value
+
+
 _KINDS: dict[str, Callable[[bytes], Any]] = {
     "bytes": bytes,
     "text": bytes.decode,
-    "json": json.loads,
+    "json": _json,
     "integer": int,
     "npy": _array,
 }
 _ENDINGS = {"txt": "text", "text": "text", "json": "json", "cls": "integer", "npy": "npy"}
 
 
-class Decoding:
-    """Decodes each field by its name, or else by its ending."""
+def decoding(decoders: Mapping[str, FieldDecoder]) -> dict[str, Callable[[bytes], Any]]:
+    """The function for each name or ending."""
+    for name, kind in decoders.items():
+        if not callable(kind) and kind not in _KINDS:
+            raise SettingError(f"{name}={kind!r}: give a function, or one of {list(_KINDS)}")
+    kinds = {**_ENDINGS, **decoders}.items()
+    return {name: _KINDS[kind] if isinstance(kind, str) else kind for name, kind in kinds}
 
-    def __init__(self, decoders: Mapping[str, FieldDecoder]) -> None:
-        for name, kind in decoders.items():
-            if not callable(kind) and kind not in _KINDS:
-                raise SettingError(f"{name}={kind!r}: give a function, or one of {list(_KINDS)}")
-        self._decoders = {**_ENDINGS, **decoders}
 
-    def __call__(self, sample: Sample) -> Sample:
-        decoders, decoded = self._decoders, dict(sample)
+def decoded(
+    decoders: Mapping[str, Callable[[bytes], Any]], samples: Iterator[Sample]
+) -> Iterator[Sample]:
+    """Decodes each field that is still bytes, by its name or else by its ending."""
+    for sample in map(dict, samples):
         for name, data in sample.items():
             if type(data) is bytes and (
-                kind := decoders.get(name) or decoders.get(name.rpartition(".")[2])
+                decode := decoders.get(name) or decoders.get(name.rpartition(".")[2])
             ):
                 try:
-                    decoded[name] = (_KINDS[kind] if isinstance(kind, str) else kind)(data)
+                    sample[name] = decode(data)
                 except Exception as cause:
-                    if isinstance(kind, str):
-                        fault = f"the field `{name}` cannot be decoded as {kind}: {cause}"
+                    if decode in _KINDS.values():
+                        fault = f"the field `{name}` cannot be decoded: {cause}"
                         raise _fault(sample, fault) from cause
                     cause.add_note(f"{_place(sample)}: in the field `{name}`")
                     raise
-        return decoded
+        yield sample
 
 
 def encoded(sample: Mapping[str, Any], key: Any) -> tuple[bytes, str, list[tuple[str, bytes]]]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from mlkit import _native, _steps
 from mlkit._epochs import Epochs, Reader, Share
-from mlkit._fields import Decoding, FieldDecoder
+from mlkit._fields import FieldDecoder, decoded, decoding
 from mlkit.errors import SettingError
 
 Name: TypeAlias = str | os.PathLike[str]
@@ -123,7 +123,7 @@ class Shards(Epochs[Any]):
         Others stay bytes, unless their name or ending is given a function or a kind, as in
         `decode(jpg=read_image, label="integer")`. Nothing is ever unpickled.
         """
-        return self.map(Decoding({**(decoders or {}), **more}))
+        return self._then(partial(decoded, decoding({**(decoders or {}), **more})))
 
     def map(self, function: Callable[[Any], Any]) -> Self:
         """Replaces each item by what `function` gives, or drops it if that is `None`."""

@@ -47,7 +47,10 @@ def renamed(step: Any, samples: Iterator[Sample]) -> Iterator[Sample]:
 
 def tupled(names: Sequence[str], samples: Iterator[Sample]) -> Iterator[tuple[Any, ...]]:
     for sample in samples:
-        yield tuple([sample[it] if it in sample else _alternative(sample, it) for it in names])
+        values = []
+        for name in names:
+            values.append(sample[name] if name in sample else _alternative(sample, name))
+        yield tuple(values)
 
 
 def _alternative(sample: Sample, names: str) -> Any:

@@ -200,6 +200,13 @@ def test_a_field_that_cannot_be_decoded_is_named(tmp_path, field):
     assert raised.value.sample == "k"
 
 
+def test_json_may_have_a_mark_and_white_space_but_nothing_more(tmp_path):
+    samples = iter(written(tmp_path, {"json": "\ufeff [1]\r\n"}, {"json": "[1]\n[2]"}).decode())
+    assert next(samples)["json"] == [1]
+    with pytest.raises(DataError, match="Extra data"):
+        next(samples)
+
+
 def test_an_array_of_objects_is_never_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}], object))
     with pytest.raises(DataError):

@@ -77,6 +77,18 @@ def test_persistent_workers_of_torchs_loader_follow_the_epoch(folder, monkeypatc
         next(iter(loader))
 
 
+def test_an_epoch_that_a_worker_sets_holds_until_its_parent_sets_one(folder):
+    def set_five(_):
+        torch.utils.data.get_worker_info().dataset.set_epoch(5)
+
+    data, fresh = samples(folder), samples(folder)
+    loader = DataLoader(data, 9, num_workers=1, persistent_workers=True, worker_init_fn=set_five)
+    for epoch in [5, 6]:
+        fresh.set_epoch(epoch)
+        assert plain(loader) == plain(DataLoader(fresh, 9))
+        data.set_epoch(6)
+
+
 def test_spawned_workers_resume_token_batches(folder):
     first = DataLoader(tokens(folder), num_workers=1)
     second = DataLoader(tokens(folder), num_workers=1, multiprocessing_context="spawn")
