@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use tokenizers::{EncodeOptions, Token, Tokenizer};
 
@@ -11,6 +12,11 @@ use crate::{Encode, EncodeError, Error, Result};
 
 const PAD_SPELLINGS: [&str; 3] = ["<pad>", "[PAD]", "<|pad|>"];
 const EOS_SPELLINGS: [&str; 5] = ["</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>", "[SEP]"];
+
+/// The library allocates several times a line to add the special tokens itself.
+static OPTIONS: LazyLock<EncodeOptions> = LazyLock::new(|| {
+    EncodeOptions::default().without_padding().without_truncation().with_add_special_tokens(false)
+});
 
 thread_local! {
     /// Spares an allocation for each line.
@@ -34,13 +40,10 @@ pub fn open_tokenizer(path: impl AsRef<Path>) -> Result<Tokenizer> {
 /// The padding and truncation in a tokenizer's file are not applied: those are a collator's.
 impl Encode for Tokenizer {
     fn encode(&self, line: &str, ids: &mut Vec<u32>) -> Result<(), EncodeError> {
-        let options = EncodeOptions::default().without_padding().without_truncation();
-        // The library allocates several times a line to add the special tokens itself.
-        let options = options.with_add_special_tokens(false);
         let template = self.get_post_processor().single();
         TOKENS.with_borrow_mut(|tokens| {
             tokens.clear();
-            self.encode_into(line, &options, tokens)?;
+            self.encode_into(line, &OPTIONS, tokens)?;
             ids.extend(template.prefix.iter().map(|&(token, _)| u32::from(token)));
             ids.extend(tokens.iter().copied().map(u32::from));
             ids.extend(template.suffix.iter().map(|&(token, _)| u32::from(token)));
