@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::vector::prefetch_ahead;
 use crate::{Example, FeatureBuffer, Features, Hashing, Input, Lines};
 
 /// All that an example in a [`Block`] has besides its features.
@@ -109,12 +110,17 @@ impl<Label> Block<Label> {
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> impl Iterator<Item = Stored<'_, Label>> {
         let lines = self.features.lines();
-        self.entries[range].iter().map(move |entry| Stored {
-            entry,
-            tag: &self.tags[entry.tag.clone()],
-            shape: &self.shapes[entry.shape.clone()],
-            lines: lines.slice(entry.lines.clone()),
-            next: lines.get(entry.lines.end).unwrap_or_default(),
+        self.entries[range].iter().map(move |entry| {
+            let own = lines.slice(entry.lines.clone());
+            prefetch_ahead(std::slice::from_ref(entry), 0..1);
+            own.prefetch_ahead();
+            Stored {
+                entry,
+                tag: &self.tags[entry.tag.clone()],
+                shape: &self.shapes[entry.shape.clone()],
+                lines: own,
+                next: lines.get(entry.lines.end).unwrap_or_default(),
+            }
         })
     }
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{Ftrl, FtrlRule, FtrlSettings, Places, blank_table};
 use crate::prediction::Scalar;
 use crate::problem::Regression;
+use crate::vector::prefetch;
 use crate::{
     Anatomy, BaseLearner, Blend, Clip, Error, Example, FeatureBuffer, Features, Layer, Learner,
     LinearSettings, LinearState, Loss, Result, Scratch,
@@ -193,6 +194,15 @@ impl Layer for Ftrl {
     fn weight(&self, index: u32, sub: usize) -> Option<f32> {
         let places = self.places(sub, false);
         (sub < places.width as usize).then(|| self.table[places.of(index).start])
+    }
+
+    fn prefetch(&self, features: &Features<'_>) {
+        let (table, places) = (&*self.table, self.places(0, false));
+        // Features that are not valid are reported when their turn comes.
+        let _ = features.try_for_each(|feature| {
+            prefetch(table, places.of(feature.index).start);
+            Ok(())
+        });
     }
 
     fn set_weight(&mut self, index: u32, sub: usize, weight: f32) -> Result<()> {

@@ -161,6 +161,9 @@ impl Ftrl {
         let mut recipe = self.settings.linear.recipe();
         recipe.intercept.take_if(|_| example.overrides.no_intercept);
         dispatch!(self.level, simd => terms.expand(simd, &example.features, recipe))?;
+        if let Some(next) = example.features.next() {
+            crate::Layer::prefetch(self, next);
+        }
         Ok(self.places(subs.start, example.overrides.by_slot))
     }
 

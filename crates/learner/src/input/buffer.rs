@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::vector::prefetch_ahead;
 use crate::{DEFAULT_NAMESPACE, Features, Hashing, Result, Run};
 
 /// A reusable buffer of features, given by name or by index.
@@ -223,6 +224,18 @@ impl<'a> Lines<'a> {
     pub fn slice(&self, range: Range<usize>) -> Self {
         let end = self.start + range.end.min(self.len());
         Self { buffer: self.buffer, start: self.start.saturating_add(range.start).min(end), end }
+    }
+
+    /// Asks for as much of the buffer as these lines take up, some way after them. Another core
+    /// wrote it, and the processor's own guesses are crowded out by the reads of weights.
+    #[inline]
+    pub(crate) fn prefetch_ahead(&self) {
+        let FeatureBuffer { indices, values, runs, line_ends, .. } = self.buffer;
+        let (start, end) = (self.buffer.line_start(self.start), self.buffer.line_start(self.end));
+        prefetch_ahead(line_ends, self.start..self.end);
+        prefetch_ahead(runs, start.run..end.run);
+        prefetch_ahead(indices, start.feature..end.feature);
+        prefetch_ahead(values, start.feature..end.feature);
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd::{Level, dispatch, f32x8 as Vector, i32x8, mask32x8, u32x8};
-pub(crate) use prefetch::prefetch;
+pub(crate) use prefetch::{prefetch, prefetch_ahead};
 
 pub(crate) const LANES: usize = 8;
 

@@ -28,3 +28,17 @@ pub(crate) fn prefetch<T>(cells: &[T], at: usize) {
         }
     }
 }
+
+/// For a walk through `items` that has come to `part`: asks for as many items a little further on.
+#[inline(always)]
+pub(crate) fn prefetch_ahead<T>(items: &[T], part: std::ops::Range<usize>) {
+    const AHEAD: usize = 1024;
+    const LINE: usize = 64;
+
+    let (ahead, step) = (AHEAD / size_of::<T>(), (LINE / size_of::<T>()).max(1));
+    let mut at = part.start;
+    while at < part.end.min(part.start + ahead) {
+        prefetch(items, at + ahead);
+        at += step;
+    }
+}
