@@ -28,7 +28,6 @@ class Workload:
     rows: int
     flags: str
     setup: str | None = None
-    script: str = "make_vw.py"
 
 
 WORKLOADS = {
@@ -60,7 +59,7 @@ def learn(command: tuple[str, ...], data: Path, folder: Path, flags: str) -> Out
 
 
 def time_both(name: str, workload: Workload) -> None:
-    data = generated(f"{workload.kind}.vw", workload.script, workload.kind, str(workload.rows))
+    data = generated(f"{workload.kind}.vw", "make_vw.py", workload.kind, str(workload.rows))
     with TemporaryDirectory(dir=CACHE) as scratch:
         theirs = partial(learn, VW, data, Path(scratch, "vw"))
         ours = partial(learn, OURS, data, Path(scratch, "mlkit"))
