@@ -125,7 +125,8 @@ def json_events(rng: Rng) -> str:
 
 def logged_events(rng: Rng) -> str:
     features, each = context(rng)
-    extra = rng.choice([{}, {}, {"pdrop": 0.5}, {"_skipLearn": True}])
+    extras: list[dict[str, object]] = [{}, {}, {"pdrop": 0.5}, {"_skipLearn": True}]
+    extra = rng.choice(extras)
     return json.dumps(bandit_label(rng, each) | {"a": [1, 2], "c": features, **extra}) + "\n"
 
 
