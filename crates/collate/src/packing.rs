@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
-use crate::padding::{refill, reset};
+use crate::padding::{check_padding, refill, reset};
 use crate::plan::counting_sort;
 use crate::{Error, IGNORE_INDEX, Plan, Result, Sequences};
 
@@ -99,7 +99,7 @@ impl Packer {
     ///
     /// # Errors
     ///
-    /// If an index is out of range, or the sequences of a row do not fit in it.
+    /// If an index is out of range, or the sequences of a row do not fit in it, or rows are over 2²⁴ wide.
     pub fn collate_into(
         &self,
         sequences: &Sequences,
@@ -107,6 +107,7 @@ impl Packer {
         batch: &mut PackedBatch,
     ) -> Result<()> {
         let width = self.width;
+        check_padding(width)?;
         let ids = reset(&mut batch.input_ids, rows.len(), width, self.pad.into());
         let labels = reset(&mut batch.labels, rows.len(), width, IGNORE_INDEX);
         let mut boundaries = vec![0];

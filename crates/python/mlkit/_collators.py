@@ -27,6 +27,8 @@ class Collator:
     def __init__(self, settings: dict[str, Any], return_tensors: Tensors) -> None:
         if return_tensors not in ("pt", "np"):
             raise SettingError(f'return_tensors is "pt" or "np", not {return_tensors!r}')
+        if any(collator["pad"] is None for collator in settings["format"].values()):
+            raise SettingError("pad is None; where a tokenizer has no pad id, give its eos id")
         self._settings, self._return_tensors = settings, return_tensors
         self._native = _native.Collator({**settings, "limits": {}})
 

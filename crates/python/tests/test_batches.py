@@ -218,3 +218,17 @@ def test_collators(collator, samples, expected):
 def test_a_collator_refuses_what_is_not_plain_ids(collator, samples):
     with pytest.raises(DataError):
         collator(samples)
+
+
+@pytest.mark.parametrize(
+    ("collator", "message"),
+    [
+        (lambda: CausalCollator(None), "give its eos id"),
+        (lambda: CausalCollator(0, pad_to_length=2**40), "at most"),
+        (lambda: PairCollator(pad_to_multiple=2**62), "at most"),
+        (lambda: Packer(2**40, 0), "at most"),
+    ],
+)
+def test_a_collator_refuses_impossible_settings(collator, message):
+    with pytest.raises(SettingError, match=message):
+        list(TokenBatches([[5]], collator=collator(), max_sentences=1))
