@@ -226,7 +226,9 @@ impl Recipe {
             });
         }
         if !hashed.is_empty() {
-            let bits = share(hashed.len()).min(self.size.rows as usize / 8).ilog2().clamp(12, 20);
+            // Unlike a list, a hash takes up all its share, and that twice while the model is measured.
+            let room = share(4 * hashed.len());
+            let bits = room.min(self.size.rows as usize / 8).ilog2().clamp(12, 20);
             add("hashes", &|output| {
                 Hash::new(hashed.iter().map(|(name, _)| name), output)
                     .bits(bits)
