@@ -33,8 +33,7 @@ def each(call: Callable[[Any], object], examples: Sequence[Any]) -> float:
 
 print(f"\npython_online: {__doc__} The times are for {COUNT:,} examples.")
 for name, (kind, flags) in WORKLOADS.items():
-    script = "make_vw_families.py" if kind == "bandit" else "make_vw.py"
-    text = generated(f"{kind}.vw", script, kind, str(COUNT)).read_text()
+    text = generated(f"{kind}.vw", "make_vw.py", kind, str(COUNT)).read_text()
     examples: list[Any] = text.splitlines()
     if kind == "bandit":
         examples = [event.splitlines() for event in islice(text.split("\n\n"), COUNT)]

@@ -30,7 +30,8 @@ type Step = dyn Fn(Sample) -> stream::Result<Option<Sample>> + Send + Sync;
 ///
 /// A field is named as in [`Sample::bytes`]. A JSON Pointer may follow, as in
 /// `json#/translation/en`. With a [`tokenizer`](Self::tokenizer) it holds UTF-8 text; without one,
-/// ids, as a JSON list or a 1-D `.npy` array.
+/// ids, as a JSON list or a 1-D `.npy` array. A sample that `keys_to_skip` marks is left out, and
+/// counted as filtered.
 #[derive(Clone)]
 #[must_use]
 pub struct ShardInput {
@@ -155,7 +156,8 @@ impl ShardInput {
     }
 
     fn stepped(&self, sample: Sample) -> stream::Result<Option<Sample>> {
-        self.steps.iter().try_fold(Some(sample), |sample, step| sample.map_or(Ok(None), &**step))
+        let unmarked = (!sample.is_marked_to_skip()?).then_some(sample);
+        self.steps.iter().try_fold(unmarked, |sample, step| sample.map_or(Ok(None), &**step))
     }
 }
 

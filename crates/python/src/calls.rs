@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -62,6 +63,10 @@ pub(crate) fn to_plain<'py>(
 
 /// The inverse of [`to_plain`].
 pub(crate) fn from_plain<T: DeserializeOwned>(value: &Bound<'_, PyAny>) -> PyResult<T> {
-    let json: String = value.py().import("json")?.call_method1("dumps", (value,))?.extract()?;
+    let (py, options) = (value.py(), PyDict::new(value.py()));
+    // NumPy's integers are no `int`s, but give one.
+    options.set_item("default", py.import("operator")?.getattr("index")?)?;
+    let json: String =
+        py.import("json")?.call_method("dumps", (value,), Some(&options))?.extract()?;
     Ok(serde_json::from_str(&json).map_err(Failure::setting)?)
 }

@@ -148,7 +148,7 @@ def test_ctrl_c_stops_a_training_that_other_threads_run_beside(frame):
     with pytest.raises(KeyboardInterrupt):
         timer.start()
         mlkit.train(frame, "late", passes=2**31)
-    assert mlkit.train(frame, "late", passes=1).summary["rows"] == len(frame)
+    assert mlkit.train(frame, "late", passes=np.int64(1)).summary["rows"] == len(frame)
 
 
 def test_importing_needs_nothing_heavy():

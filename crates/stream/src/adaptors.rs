@@ -154,7 +154,7 @@ pub trait Stream<T>: Iterator<Item = Result<T>> + Sized {
     {
         self.transform(|item| {
             let sample: Sample = item.into();
-            Ok((!is_marked(&sample)?).then_some(sample))
+            Ok((!sample.is_marked_to_skip()?).then_some(sample))
         })
     }
 
@@ -198,20 +198,27 @@ fn with_names(mut sample: Sample, names: Vec<CompactString>) -> Result<Sample> {
     Ok(sample)
 }
 
-fn is_marked(sample: &Sample) -> Result<bool> {
-    let is_only_large = |error: &Error| {
-        let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref());
-        let kind = cause.map(ParseIntError::kind);
-        matches!(kind, Some(IntErrorKind::PosOverflow | IntErrorKind::NegOverflow))
-    };
-    for field in sample.fields.iter().filter(|field| stem(&field.name) == SKIP_FIELD) {
-        match sample.integer(&field.name) {
-            Ok(1) => return Ok(true),
-            Err(error) if !is_only_large(&error) => return Err(error),
-            _ => {}
+impl Sample {
+    /// Whether its `keys_to_skip` field, with or without an extension, is the integer 1.
+    ///
+    /// # Errors
+    ///
+    /// If that field holds no integer.
+    pub fn is_marked_to_skip(&self) -> Result<bool> {
+        let is_only_large = |error: &Error| {
+            let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref());
+            let kind = cause.map(ParseIntError::kind);
+            matches!(kind, Some(IntErrorKind::PosOverflow | IntErrorKind::NegOverflow))
+        };
+        for field in self.fields.iter().filter(|field| stem(&field.name) == SKIP_FIELD) {
+            match self.integer(&field.name) {
+                Ok(1) => return Ok(true),
+                Err(error) if !is_only_large(&error) => return Err(error),
+                _ => {}
+            }
         }
+        Ok(false)
     }
-    Ok(false)
 }
 
 /// A stream after a step of [`Stream`].

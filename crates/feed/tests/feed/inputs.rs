@@ -104,3 +104,16 @@ fn a_bad_pair_is_named(#[case] pair: [&'static str; 2], #[case] want: &str) {
     let message = format!("{error}: {}", error.source().map_or(String::new(), <_>::to_string));
     assert!(message.contains("`key1`") && message.contains(want), "{message}");
 }
+
+#[test]
+fn a_sample_that_is_marked_to_skip_is_left_out_and_counted() {
+    let sample = |id: &str| {
+        Sample::new(id).with("x", format!("[7, 1{id}]")).with("keys_to_skip", id.to_owned())
+    };
+    let shards = Shards::of(["0", "1"].map(sample));
+    let mut batches =
+        Feed::new(shards.input("x"), settings(formats()[2])).unwrap().epoch(0).unwrap();
+    let all = crate::all(&mut batches);
+    assert_eq!(rows(&all[0], &["input_ids"]), [[7, 10]]);
+    assert_eq!((all.len(), batches.tally().filtered), (1, 1));
+}
