@@ -149,7 +149,10 @@ impl OnlineLearner {
             let texts: Vec<_> = some.iter().map(text_of).try_collect()?;
             let mut done = Vec::new();
             let outcome = released(py, || -> Result<()> {
-                texts.iter().try_for_each(|text| Ok(done.push(take(&mut self.0, text)?)))
+                for text in &texts {
+                    done.push(take(&mut self.0, text)?);
+                }
+                Ok(())
             });
             if let Err(error) = outcome {
                 error.value(py).setattr("row", answers.len() + done.len())?;
