@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from typing import Any, Literal, TypedDict, Unpack
 
 from mlkit import _native
@@ -52,13 +53,15 @@ class Decoder:
     def __setstate__(self, state: tuple[Any, dict[str, Any]]) -> None:
         self._state, self._native = state, _native.Decoder(*state)
 
-    def decode(self, entries: Any) -> Any:
-        """The text of one entry, or the same mapping with the text of each.
+    @cached_property
+    def decode(self) -> Callable[[Any], Any]:
+        """Gives the text of one entry, or the same mapping with the text of each.
 
         An entry is a text or a sequence of ids, which gives a string; or several of either, which
         give a list of strings. Ids may be in lists, arrays or tensors.
         """
-        return self._native.decode(entries)
+        # A Python frame around it would add a fifth to the time of a short row.
+        return self._native.decode
 
     def stream(self) -> _native.DecodeStream:
         """Something to push ids into as they are generated."""

@@ -203,8 +203,9 @@ fn entry_of_list(list: &Bound<'_, PyList>) -> PyResult<Entry> {
 fn ids_of(given: &Bound<'_, PyAny>) -> PyResult<Vec<i64>> {
     let given = &as_array_or_list(given)?;
     let ids = if let Ok(list) = given.cast::<PyList>() {
-        let mut ids = Vec::with_capacity(list.len());
-        list.iter().try_for_each(|id| id.extract().map(|id| ids.push(id))).map(|()| ids)
+        // A tuple cannot change, so its items can be borrowed, which saves three calls on each.
+        let (items, mut ids) = (list.to_tuple(), Vec::with_capacity(list.len()));
+        items.iter_borrowed().try_for_each(|id| id.extract().map(|id| ids.push(id))).map(|()| ids)
     } else if let Ok(array) = given.cast::<PyArray1<i64>>() {
         Ok(array.readonly().as_array().to_vec())
     } else {
