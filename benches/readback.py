@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+import timeit
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -47,6 +48,11 @@ def timer(name: str = "readback") -> str:
 def wall(*command: str | Path) -> float:
     """The least time that a whole process takes."""
     return min(run(*command).seconds for _ in range(RUNS))
+
+
+def best(job: Callable[[], object]) -> float:
+    """The least time that a call takes."""
+    return min(timeit.repeat(job, number=1, repeat=RUNS))
 
 
 def report(job: str, peers: Mapping[str, float], seconds: float) -> None:

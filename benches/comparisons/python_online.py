@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import timeit
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,8 +10,8 @@ from typing import Any
 
 import mlkit
 import vowpalwabbit
-from harness import RUNS, generated
-from readback import report
+from harness import generated
+from readback import best, report
 
 COUNT = 20_000
 WORKLOADS = {
@@ -21,10 +20,6 @@ WORKLOADS = {
     "classes": ("classes", "--oaa 100 -b 24"),
     "bandit": ("bandit", "--cb_explore_adf -q ua -b 22"),
 }
-
-
-def best(job: Callable[[], object]) -> float:
-    return min(timeit.repeat(job, number=1, repeat=RUNS))
 
 
 def each(call: Callable[[Any], object], examples: Sequence[Any]) -> float:

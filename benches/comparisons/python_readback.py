@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import timeit
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
@@ -14,17 +13,13 @@ from typing import Any
 
 import mlkit
 import numpy as np
-from harness import RUNS, generated, run
-from readback import MODELS, SCORE_PEERS, SCORED_FILES, TEXT, all_text, report, timer
+from harness import generated, run
+from readback import MODELS, SCORE_PEERS, SCORED_FILES, TEXT, all_text, best, report, timer
 from workloads.score_peers import scorer
 
 PACKAGES = ["tokenizers==1.0.1", "fastokens==0.3.5", "tokie==0.1.4", "kitoken==0.11.1"]
 Rows = list[list[int]]
 Decode = tuple[Callable[[Rows], object], Callable[[list[int]], object]]
-
-
-def best(job: Callable[[], object]) -> float:
-    return min(timeit.repeat(job, number=1, repeat=RUNS))
 
 
 def each(call: Callable[..., object], *columns: Any) -> list[object]:

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use mlkit::decode::indexmap::IndexMap;
 use mlkit::decode::{self, CleanUp, Decoded, Entry, Id, Options, Texts, Tokenizer};
 use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyList, PyMapping, PyString};
-use pyo3::{IntoPyObjectExt, intern};
 use serde::Deserialize;
 
 use crate::calls::{from_plain, held, released, sized, warn};
+use crate::tensors::as_array_or_list;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -131,13 +132,14 @@ impl Decoder {
     }
 
     fn entry<'py>(&self, py: Python<'py>, entry: Entry) -> PyResult<Bound<'py, PyAny>> {
+        let size = size_of(&entry);
         match entry {
             Entry::Sequences(rows) => {
-                let (size, mut texts) = (rows.iter().map(Vec::len).sum(), Texts::new());
+                let mut texts = Texts::new();
                 sized(py, size, || Ok(self.0.decode_rows(&rows, &mut texts)?))?;
                 list_of(py, &texts)
             }
-            entry => texts_of(py, sized(py, size_of(&entry), || Ok(self.0.decode_entry(&entry)?))?),
+            entry => texts_of(py, sized(py, size, || Ok(self.0.decode_entry(&entry)?))?),
         }
     }
 
@@ -161,15 +163,6 @@ impl std::fmt::Display for Key {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.name)
     }
-}
-
-/// A tensor, from any device, as an array.
-fn as_array_or_list<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    let (py, is_plain) = (given.py(), given.is_instance_of::<PyList>());
-    if is_plain || given.is_instance_of::<PyUntypedArray>() || !given.hasattr(intern!(py, "cpu"))? {
-        return Ok(given.clone());
-    }
-    given.call_method0(intern!(py, "cpu"))?.call_method0(intern!(py, "numpy"))
 }
 
 fn entry_of(given: &Bound<'_, PyAny>) -> PyResult<Entry> {

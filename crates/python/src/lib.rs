@@ -7,6 +7,7 @@ mod feed;
 mod online;
 mod score;
 mod stream;
+mod tensors;
 mod train;
 
 use std::ffi::OsString;

@@ -2,11 +2,11 @@
 
 use mlkit::collate::{Sequences, SequencesBuilder};
 use numpy::{Element, PyArray1, PyArrayMethods};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
 use crate::error::Failure;
+use crate::tensors::as_array_or_list;
 
 pub(super) fn sequences_of(rows: &Bound<'_, PyAny>) -> PyResult<Sequences> {
     let (py, mut sequences, mut ids) = (rows.py(), SequencesBuilder::default(), Vec::new());
@@ -33,13 +33,7 @@ fn read(row: &Bound<'_, PyAny>, ids: &mut Vec<u32>) -> Option<()> {
     if row.is_instance_of::<PyBytes>() {
         return None;
     }
-    let py = row.py();
-    let row = match row.hasattr(intern!(py, "cpu")).ok()? {
-        true => {
-            &row.call_method0(intern!(py, "cpu")).ok()?.call_method0(intern!(py, "numpy")).ok()?
-        }
-        false => row,
-    };
+    let row = &as_array_or_list(row).ok()?;
     let types = [array::<i64>, array::<i32>, array::<u16>, array::<u32>];
     match types.iter().find_map(|read| read(row)) {
         Some(found) => found.map(|found| *ids = found),
